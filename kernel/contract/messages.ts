@@ -1,0 +1,75 @@
+// Everything that crosses loop.sock, as JSON text frames.
+import * as z from 'zod';
+import { hookPayloadSchema, reportSchema, statusLinePayloadSchema } from './claude.ts';
+import { afkModeSchema, loopStatusSchema } from './status.ts';
+
+/** Room for the largest hook payload that the proxy relays. */
+export const MESSAGE_BYTES_MAX = 33 * 1024 * 1024;
+
+const countersSchema = z.object({ input: z.int(), report: z.int() });
+export type Counters = z.infer<typeof countersSchema>;
+
+const proxyMessageSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('proxy.hello'),
+    protocol: z.literal(1),
+    proxyPid: z.int().positive(),
+    childPid: z.int().positive(),
+    counters: countersSchema,
+    report: reportSchema.nullable(),
+    inputAgeMs: z.number().nullable(),
+    typingAgeMs: z.number().nullable(),
+    afkPresses: z.int().nonnegative(),
+  }),
+  z.object({
+    type: z.literal('proxy.input'),
+    kind: z.enum(['key', 'escape', 'paste', 'click']),
+    counters: countersSchema,
+  }),
+  z.object({ type: z.literal('proxy.afk') }),
+  z.object({ type: z.literal('proxy.report'), report: reportSchema, counters: countersSchema }),
+  z.object({ type: z.literal('proxy.output') }),
+  z.object({ type: z.literal('proxy.injected'), id: z.string(), refused: z.string().nullable() }),
+  z.object({ type: z.literal('proxy.exit'), code: z.int() }),
+]);
+export type ProxyMessage = z.infer<typeof proxyMessageSchema>;
+
+const claudeMessageSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('hook'), id: z.string(), atMs: z.number(), payload: hookPayloadSchema }),
+  z.object({ type: z.literal('status-line'), id: z.string(), atMs: z.number(), payload: statusLinePayloadSchema }),
+]);
+export type ClaudeMessage = z.infer<typeof claudeMessageSchema>;
+
+const requestSchema = z.discriminatedUnion('verb', [
+  z.object({ verb: z.literal('status') }),
+  z.object({ verb: z.literal('wake') }),
+  z.object({ verb: z.literal('afk'), mode: z.union([afkModeSchema, z.literal('cycle')]) }),
+  z.object({ verb: z.literal('stop') }),
+]);
+export type Request = z.infer<typeof requestSchema>;
+
+export const toKernelSchema = z.discriminatedUnion('type', [
+  proxyMessageSchema,
+  claudeMessageSchema,
+  z.object({ type: z.literal('request'), request: requestSchema }),
+  /** Asks for the status now and at every change. */
+  z.object({ type: z.literal('subscribe'), supervisor: z.boolean() }),
+]);
+export type ToKernel = z.infer<typeof toKernelSchema>;
+
+export const toClientSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('status'), status: loopStatusSchema }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+]);
+export type ToClient = z.infer<typeof toClientSchema>;
+
+/** What to type: a bracketed paste, then keys. */
+export interface Keystrokes {
+  paste: string | null;
+  keys: string;
+}
+
+export type FromKernel =
+  | ToClient
+  | { type: 'hook.reply'; stdout: string }
+  | ({ type: 'inject'; id: string; counters: Counters } & Keystrokes);

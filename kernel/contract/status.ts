@@ -1,0 +1,63 @@
+import * as z from 'zod';
+
+export const loopKindSchema = z.enum(['session', 'watch', 'goal']);
+export type LoopKind = z.infer<typeof loopKindSchema>;
+
+export const loopStateSchema = z.enum(['boot', 'idle', 'busy', 'needs-you', 'recovering', 'limited', 'stopped']);
+export type LoopState = z.infer<typeof loopStateSchema>;
+
+/** The word on the tmux bar: typing now, still loading, held for a human, or autonomous. */
+export const presenceWordSchema = z.enum(['stop', 'boot', 'wait', 'loop']);
+export type PresenceWord = z.infer<typeof presenceWordSchema>;
+
+/** The three modes that F9 cycles through, in its order. */
+export const afkModeSchema = z.enum(['away', 'hold', 'forever']);
+export type AfkMode = z.infer<typeof afkModeSchema>;
+
+export const holdSchema = z.object({
+  /** A stable word for scripts, such as `draft`. Later releases may add more. */
+  reason: z.string(),
+  text: z.string(),
+  until: z.iso.datetime().nullable(),
+});
+export type Hold = z.infer<typeof holdSchema>;
+
+const pidSchema = z.int().positive().nullable();
+
+export const tmuxAddressSchema = z.object({ socket: z.string(), session: z.string(), pane: z.string() });
+export type TmuxAddress = z.infer<typeof tmuxAddressSchema>;
+
+/** What `status --json` prints, and what the tray and the window draw. */
+export const loopStatusSchema = z.object({
+  name: z.string(),
+  kind: loopKindSchema,
+  cwd: z.string(),
+  state: loopStateSchema,
+  /** When the loop entered this state. */
+  since: z.iso.datetime(),
+  /** One line about the state: what Claude is busy with, or why the loop stopped. */
+  detail: z.string().nullable(),
+  presence: presenceWordSchema,
+  afk: z.object({ mode: afkModeSchema, until: z.iso.datetime().nullable() }),
+  held: holdSchema.nullable(),
+  /** Things that are wrong without holding the loop, such as a check that cannot run. */
+  problems: z.array(z.string()),
+  /** What can wake this loop, a phrase each. */
+  wakesOn: z.array(z.string()),
+  /** Undelivered inbox items. */
+  queued: z.int(),
+  /** Whether any source has work that has not been delivered. */
+  workWaiting: z.boolean(),
+  wakes: z.int(),
+  lastWakeAt: z.iso.datetime().nullable(),
+  nextCheckAt: z.iso.datetime().nullable(),
+  /** With no proxy, the guard against typing over a human is best effort. */
+  guard: z.enum(['proxy', 'best-effort']),
+  pids: z.object({ kernel: pidSchema, proxy: pidSchema, claude: pidSchema }),
+  tmux: tmuxAddressSchema.nullable(),
+  spendUsd: z.number(),
+  outcome: z.enum(['done', 'budget', 'iterations', 'no-progress', 'stuck', 'killed', 'error']).nullable(),
+  /** A folder that the original claude-loop wrote. It is listed, and left alone. */
+  foreign: z.boolean(),
+});
+export type LoopStatus = z.infer<typeof loopStatusSchema>;
