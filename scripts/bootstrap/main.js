@@ -1,0 +1,10 @@
+// `main.js NAME ARGS...` runs scripts/NAME.ts under Node 24, from a clone where nothing is installed yet.
+import { fileURLToPath } from 'node:url';
+import { ensurePackages } from './packages.js';
+import { exitCodeOf, main } from './process.js';
+
+await main(async () => {
+  const [name = 'setup', ...args] = process.argv.slice(2);
+  const node = await ensurePackages(fileURLToPath(new URL('../..', import.meta.url)));
+  return exitCodeOf(node, [fileURLToPath(new URL(`../${name}.ts`, import.meta.url)), ...args]);
+});

@@ -1,0 +1,64 @@
+import type { BuildOptions } from 'esbuild';
+import { proxyBinary, proxyName } from '../lib/paths.ts';
+
+/** Sources are relative to the project, outputs to dist/. */
+export interface Target {
+  bundle?: { from: string; to: string; options: BuildOptions };
+  copy?: { from: string; to: string };
+  executable?: boolean;
+}
+
+// Names are kept and lines stay short, so that a stack trace reads well with no source map loaded.
+const compact: BuildOptions = { minifySyntax: true, minifyWhitespace: true, lineLimit: 160, sourcemap: true };
+
+const node: BuildOptions = {
+  ...compact,
+  platform: 'node',
+  format: 'esm',
+  target: 'node24',
+  external: ['better-sqlite3', 'node-pty', 'electron'],
+  // Prefer a dependency's ES module build, which can be tree-shaken.
+  mainFields: ['module', 'main'],
+  // Bundled CommonJS dependencies call `require`, which an ES module lacks.
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+};
+
+// A sandboxed preload script has to be one CommonJS file.
+const preload: BuildOptions = { ...compact, platform: 'browser', format: 'cjs', external: ['electron'] };
+
+const browser: BuildOptions = {
+  ...compact,
+  platform: 'browser',
+  format: 'esm',
+  target: 'es2022',
+  jsx: 'automatic',
+  define: { 'process.env.NODE_ENV': '"production"' },
+  loader: { '.svg': 'file', '.png': 'file', '.woff2': 'file' },
+};
+
+const launcher: BuildOptions = {
+  platform: 'node',
+  format: 'esm',
+  target: 'node18',
+  banner: { js: '#!/usr/bin/env node' },
+};
+
+export const targets: Record<string, Target> = {
+  cli: { bundle: { from: 'kernel/cli/main.ts', to: 'cli.js', options: node } },
+  kernel: { bundle: { from: 'kernel/fleet/kernel-main.ts', to: 'kernel.js', options: node } },
+  daemon: { bundle: { from: 'kernel/fleet/daemon-main.ts', to: 'daemon.js', options: node } },
+  demo: { bundle: { from: 'kernel/fleet/demo/main.ts', to: 'demo.js', options: node } },
+  main: { bundle: { from: 'main/main.ts', to: 'main.js', options: node } },
+  preload: { bundle: { from: 'preload/preload.ts', to: 'preload.cjs', options: preload } },
+  renderer: {
+    bundle: { from: 'renderer/main.tsx', to: 'renderer/main.js', options: browser },
+    copy: { from: 'renderer/index.html', to: 'renderer/index.html' },
+  },
+  launcher: {
+    bundle: { from: 'kernel/cli/launcher.ts', to: 'claude-loop.js', options: launcher },
+    executable: true,
+  },
+  proxy: { copy: { from: proxyBinary, to: proxyName }, executable: true },
+};

@@ -1,0 +1,32 @@
+import { defineConfig } from 'vitest/config';
+
+const generated = ['**/node_modules/**', '**/target/**', 'dist/**'];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['**/*.test.{ts,tsx}'],
+          exclude: [...generated, 'e2e/**'],
+          // Some start real processes, on machines that may be busy.
+          testTimeout: 30_000,
+          hookTimeout: 30_000,
+        },
+      },
+      {
+        test: {
+          name: 'e2e',
+          include: ['e2e/**/*.test.ts'],
+          exclude: generated,
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
+          retry: 0,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
