@@ -1,0 +1,128 @@
+// What a page and its host agree on: the channels between them, and the words that both use for a loop.
+import * as z from 'zod';
+import type { AfkMode, LoopState, LoopStatus } from './status.ts';
+
+/** A function, so that bundles which only need the types leave zod out. */
+export function requestSchemas() {
+  const name = z.string().min(1).max(255);
+  const id = z.int().nonnegative();
+  const cells = z.int().min(1).max(2000);
+  return {
+    /** Asks for `loops` now and at every change. A page sends it once it is listening. */
+    subscribe: z.strictObject({}),
+    'loop.wake': z.strictObject({ name }),
+    'loop.afk': z.strictObject({ name, mode: z.enum(['away', 'hold', 'forever', 'cycle']) }),
+    'loop.stop': z.strictObject({ name }),
+    'loop.resume': z.strictObject({ name }),
+    'loop.remove': z.strictObject({ name }),
+    'demo.start': z.strictObject({}),
+    /** The page picks the id, so that it can listen before the first output. */
+    'terminal.open': z.strictObject({ id, name, cols: cells, rows: cells }),
+    'terminal.input': z.strictObject({ id, data: z.string().max(TERMINAL_INPUT_CHARS_MAX) }),
+    'terminal.resize': z.strictObject({ id, cols: cells, rows: cells }),
+    /** Says that so many characters of output have been parsed. */
+    'terminal.ack': z.strictObject({ id, chars: z.int().positive() }),
+    'terminal.close': z.strictObject({ id }),
+    'app.quit': z.strictObject({}),
+  };
+}
+
+type Schemas = ReturnType<typeof requestSchemas>;
+export type RequestChannel = keyof Schemas;
+export type Requests = { [C in RequestChannel]: z.infer<Schemas[C]> };
+
+/** A failure travels as data: Electron would wrap a thrown message in words of its own. */
+export type Reply = { ok: true } | { ok: false; message: string };
+
+export interface Reveal {
+  name: string;
+  /** Why a verb that was asked for outside the page failed. */
+  failure: string | null;
+}
+
+export interface Events {
+  loops: { loops: LoopStatus[]; home: string };
+  reveal: Reveal;
+  'terminal.output': { id: number; data: string };
+  'terminal.exit': { id: number };
+}
+export type EventChannel = keyof Events;
+export type Emit = <C extends EventChannel>(channel: C, payload: Events[C]) => void;
+
+/** All that a page knows of its host, whatever the transport. Requests arrive in the order sent. */
+export interface Bridge {
+  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply>;
+  /** Gives the function that stops listening. */
+  on<C extends EventChannel>(channel: C, listener: (payload: Events[C]) => void): () => void;
+}
+
+export const IPC_REQUEST = 'claude-loop:request';
+export const IPC_EVENT_PREFIX = 'claude-loop:event:';
+
+export const TERMINAL_INPUT_CHARS_MAX = 8 * 1024 * 1024;
+/** A page acknowledges output in batches of this size. */
+export const TERMINAL_ACK_CHARS = 5_000;
+
+/** How much a loop asks of its user, most first. Each has its own shape and colour. */
+export const TONES = ['needs-you', 'trouble', 'held', 'busy', 'idle', 'stopped'] as const;
+export type Tone = (typeof TONES)[number];
+
+/** Waiting for Claude's own boot or turn is plain work, and no cause to catch the eye. */
+const WORK_HOLDS: readonly string[] = ['boot', 'busy'];
+
+function isPresent(loop: LoopStatus): boolean {
+  return loop.presence === 'stop' || loop.presence === 'wait';
+}
+
+export function toneOf(loop: LoopStatus): Tone {
+  if (loop.foreign || loop.state === 'stopped') return 'stopped';
+  if (loop.state === 'needs-you') return 'needs-you';
+  if (loop.state === 'recovering' || loop.state === 'limited' || loop.problems.length > 0) return 'trouble';
+  if (isPresent(loop) || (loop.held !== null && !WORK_HOLDS.includes(loop.held.reason))) return 'held';
+  return loop.state === 'idle' ? 'idle' : 'busy';
+}
+
+const STATE_LABELS: Record<LoopState, string> = {
+  boot: 'Starting',
+  idle: 'Idle',
+  busy: 'Busy',
+  'needs-you': 'Needs you',
+  recovering: 'Recovering',
+  limited: 'Limited',
+  stopped: 'Stopped',
+};
+
+/** The state in a word or two. It says whatever the tone says, for those who cannot see the tone. */
+export function labelOf(loop: LoopStatus): string {
+  if (loop.foreign) return 'Foreign';
+  const label = STATE_LABELS[loop.state];
+  if (loop.state !== 'idle' && loop.state !== 'busy' && loop.state !== 'boot') return label;
+  const tone = toneOf(loop);
+  if (tone === 'trouble') return `${label}, with a problem`;
+  if (tone === 'held') return loop.state === 'idle' ? 'Held' : `${label}, held`;
+  return label;
+}
+
+/** The one line that best explains the label. */
+export function reasonOf(loop: LoopStatus): string | null {
+  const tone = toneOf(loop);
+  if (tone === 'stopped') return loop.detail;
+  if (tone === 'busy' || tone === 'idle') return null;
+  const problem = loop.state === 'idle' || loop.state === 'busy' ? loop.problems[0] : undefined;
+  const present = isPresent(loop) ? 'You are here' : null;
+  if (tone === 'held') return loop.held?.text ?? present;
+  return problem ?? loop.held?.text ?? loop.detail ?? loop.problems[0] ?? null;
+}
+
+/** In the order of F9. */
+export const AFK_CHOICES: readonly { mode: AfkMode; label: string; meaning: string }[] = [
+  { mode: 'away', label: 'Away', meaning: 'The loop wakes Claude when there is work' },
+  { mode: 'hold', label: 'Here for now', meaning: 'Wakes wait until the countdown ends' },
+  { mode: 'forever', label: 'Here to stay', meaning: 'Wakes wait until you choose Away' },
+];
+
+/** Running, then stopped, then foreign; by name within each, so that a row stays put while its state moves. */
+export function inListOrder(loops: readonly LoopStatus[]): LoopStatus[] {
+  const rank = (loop: LoopStatus): number => (loop.foreign ? 2 : loop.state === 'stopped' ? 1 : 0);
+  return loops.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name, 'en', { numeric: true }));
+}

@@ -1,0 +1,29 @@
+import { contextBridge, ipcRenderer, type IpcRendererEvent } from 'electron';
+import {
+  IPC_EVENT_PREFIX,
+  IPC_REQUEST,
+  type Bridge,
+  type EventChannel,
+  type Events,
+  type Reply,
+  type RequestChannel,
+  type Requests,
+} from '../kernel/contract/bridge.ts';
+
+const bridge: Bridge = {
+  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply> {
+    return ipcRenderer.invoke(IPC_REQUEST, channel, payload) as Promise<Reply>;
+  },
+  on<C extends EventChannel>(channel: C, listener: (payload: Events[C]) => void): () => void {
+    // Electron's event object would hand the page `ipcRenderer` itself.
+    const relay = (_event: IpcRendererEvent, payload: Events[C]): void => {
+      listener(payload);
+    };
+    ipcRenderer.on(IPC_EVENT_PREFIX + channel, relay);
+    return (): void => {
+      ipcRenderer.off(IPC_EVENT_PREFIX + channel, relay);
+    };
+  },
+};
+
+contextBridge.exposeInMainWorld('claudeLoop', bridge);
