@@ -1,0 +1,34 @@
+import { Component, type ReactNode } from 'react';
+import { messageOf } from '../../kernel/contract/errors.ts';
+import { Placeholder } from './placeholder.tsx';
+
+interface CrashState {
+  message: string | null;
+}
+
+/** Without it, a fault in drawing would leave a blank window. */
+export class CrashScreen extends Component<{ children: ReactNode }, CrashState> {
+  override state: CrashState = { message: null };
+
+  static getDerivedStateFromError(error: unknown): CrashState {
+    return { message: messageOf(error) };
+  }
+
+  override render(): ReactNode {
+    if (this.state.message === null) return this.props.children;
+    return (
+      <Placeholder tone="trouble" title="The window hit an error">
+        <p>Your loops are not affected.</p>
+        <code className="command">{this.state.message}</code>
+        <button
+          className="primary"
+          onClick={(): void => {
+            this.setState({ message: null });
+          }}
+        >
+          Try again
+        </button>
+      </Placeholder>
+    );
+  }
+}

@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { ago, plural } from '../format.ts';
+import { useNow } from '../state/use-now.ts';
+import { Countdown } from './countdown.tsx';
+
+/** The status line under a loop. */
+export function Facts({ loop }: { loop: LoopStatus }): ReactNode {
+  const nowMs = useNow(10_000);
+  const sources = loop.wakesOn.length > 0 ? `Wakes on ${loop.wakesOn.join('; ')}` : '';
+  return (
+    <footer className="facts">
+      <span className="sources" title={sources}>
+        {sources}
+      </span>
+      {loop.state !== 'stopped' && loop.guard === 'best-effort' && (
+        <span title="With no proxy, the guard against typing over you is best effort">No proxy</span>
+      )}
+      {loop.queued > 0 && <strong>{loop.queued} queued</strong>}
+      {loop.nextCheckAt !== null && (
+        <span>
+          Next check <Countdown until={loop.nextCheckAt} />
+        </span>
+      )}
+      <span>
+        {plural(loop.wakes, 'wake')}
+        {loop.lastWakeAt !== null && `, last ${ago(loop.lastWakeAt, nowMs)}`}
+      </span>
+      <span title="Spend, as Claude Code reports it">${loop.spendUsd.toFixed(2)}</span>
+    </footer>
+  );
+}

@@ -1,0 +1,71 @@
+import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import { labelOf, reasonOf, toneOf } from '../../kernel/contract/bridge.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { shortPath } from '../format.ts';
+import { useAppState, useStore } from '../state/store.ts';
+import { Glyph } from './glyph.tsx';
+
+function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): ReactNode {
+  const { select } = useStore();
+  const { home } = useAppState();
+  const row = useRef<HTMLLIElement>(null);
+  useEffect((): void => {
+    if (selected) row.current?.scrollIntoView({ block: 'nearest' });
+  }, [selected]);
+
+  const tone = toneOf(loop);
+  const note = reasonOf(loop) ?? shortPath(loop.cwd, home);
+  return (
+    <li
+      ref={row}
+      role="option"
+      aria-selected={selected}
+      tabIndex={selected ? 0 : -1}
+      data-tone={tone}
+      onClick={(): void => {
+        select(loop.name, 'open');
+      }}
+    >
+      <Glyph tone={tone} />
+      <span className="name" title={loop.name}>
+        {loop.name}
+      </span>
+      <span className="state">{labelOf(loop)}</span>
+      <span className="note" title={note}>
+        {note}
+      </span>
+    </li>
+  );
+}
+
+export function LoopList({ loops }: { loops: LoopStatus[] }): ReactNode {
+  const { select } = useStore();
+  const { selected } = useAppState();
+
+  function onKeyDown(event: KeyboardEvent<HTMLUListElement>): void {
+    const at = loops.findIndex((loop) => loop.name === selected);
+    const targets: Record<string, number> = {
+      ArrowUp: at - 1,
+      ArrowDown: at + 1,
+      Home: 0,
+      End: loops.length - 1,
+      Enter: at,
+    };
+    const index = targets[event.key];
+    if (index === undefined) return;
+    // Also keeps this Enter from reaching the terminal that it focuses.
+    event.preventDefault();
+    const loop = loops[index];
+    if (!loop) return;
+    event.currentTarget.querySelectorAll('li')[index]?.focus();
+    select(loop.name, event.key === 'Enter' ? 'open' : 'browse');
+  }
+
+  return (
+    <ul role="listbox" aria-label="Loops" onKeyDown={onKeyDown}>
+      {loops.map((loop) => (
+        <Row key={loop.name} loop={loop} selected={loop.name === selected} />
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,59 @@
+import type { MouseEvent, ReactNode } from 'react';
+import { AFK_CHOICES, toneOf } from '../../kernel/contract/bridge.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { useStore } from '../state/store.ts';
+import { Countdown } from './countdown.tsx';
+
+function explain(loop: LoopStatus): { lead: string; text: string } {
+  if (loop.state === 'needs-you') return { lead: 'Needs you', text: loop.held?.text ?? loop.detail ?? '' };
+  if (loop.held) return { lead: 'Wakes held', text: loop.held.text };
+  const meaning = AFK_CHOICES.find(({ mode }) => mode === loop.afk.mode)?.meaning ?? '';
+  return { lead: '', text: loop.detail ?? meaning };
+}
+
+/**
+ * The F9 overlay. It has a strip of fixed height at the terminal's top edge, since Claude's prompt can be on
+ * any row, and it is never focused, so that typing always goes to the pane. F9 is its keyboard.
+ */
+export function PresenceOverlay({ loop }: { loop: LoopStatus }): ReactNode {
+  const { run, select } = useStore();
+  const { name, afk, held } = loop;
+  const { lead, text } = explain(loop);
+
+  function keepTerminalFocused(event: MouseEvent): void {
+    event.preventDefault();
+    select(name, 'open');
+  }
+
+  return (
+    <section
+      className="presence"
+      aria-label="Presence"
+      data-tone={toneOf(loop)}
+      onMouseDown={keepTerminalFocused}
+    >
+      <div className="modes" role="radiogroup" aria-label="AFK mode" aria-keyshortcuts="F9">
+        {AFK_CHOICES.map(({ mode, label, meaning }) => (
+          <button
+            key={mode}
+            role="radio"
+            aria-checked={mode === afk.mode}
+            data-mode={mode}
+            tabIndex={-1}
+            title={meaning}
+            onClick={() => void run('loop.afk', { name, mode })}
+          >
+            {label}
+            {mode === afk.mode && afk.until !== null && <Countdown until={afk.until} />}
+            {mode === 'forever' && <span aria-hidden="true">∞</span>}
+          </button>
+        ))}
+      </div>
+      <kbd title="F9 moves to the next mode">F9</kbd>
+      <p role="status" title={text}>
+        {lead !== '' && <strong>{lead}</strong>} {text}
+      </p>
+      {held?.until && held.until !== afk.until && <Countdown until={held.until} />}
+    </section>
+  );
+}

@@ -1,0 +1,33 @@
+import type { ReactNode } from 'react';
+import { toneOf } from '../../kernel/contract/bridge.ts';
+import { useAppState, useStore } from '../state/store.ts';
+import { LoopList } from './loop-list.tsx';
+import { VerbButton } from './verb-button.tsx';
+
+export function Sidebar(): ReactNode {
+  const { run } = useStore();
+  const loops = useAppState().loops ?? [];
+  const running = loops.filter((loop) => toneOf(loop) !== 'stopped').length;
+  return (
+    <nav className="sidebar" aria-label="Loops">
+      <header>
+        <h2>Loops</h2>
+        <span>{running === 0 ? 'None' : running} running</span>
+      </header>
+      {loops.length > 0 && <LoopList loops={loops} />}
+      <footer>
+        {loops.length > 0 && (
+          <span>
+            <kbd>F6</kbd> list or terminal
+          </span>
+        )}
+        <VerbButton
+          look="quiet"
+          label="Quit"
+          title="Quit the app (Ctrl+Shift+Q). Loops keep running."
+          run={() => run('app.quit', {})}
+        />
+      </footer>
+    </nav>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import { useStore } from '../state/store.ts';
+import { Placeholder } from './placeholder.tsx';
+import { VerbButton } from './verb-button.tsx';
+
+export function Welcome(): ReactNode {
+  const { run } = useStore();
+  return (
+    <Placeholder tone="idle" title="No loops yet">
+      <p>A loop wakes Claude Code when there is work, and steps aside the moment you type.</p>
+      <VerbButton
+        look="primary"
+        label="Run the demo"
+        pendingLabel="Starting the demo…"
+        run={() => run('demo.start', {})}
+      />
+      <p className="fine">Real Claude Code against a scripted local API. No account, no spend.</p>
+      <hr />
+      <p>Or start your own in a project folder. It shows here at once.</p>
+      <code className="command">claude-loop start</code>
+    </Placeholder>
+  );
+}

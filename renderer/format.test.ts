@@ -1,0 +1,30 @@
+import { expect, it } from 'vitest';
+import { ago, countdown, shortPath } from './format.ts';
+
+const at = '2026-01-01T12:00:00Z';
+const atMs = Date.parse(at);
+
+it.each([
+  [600_000, '10:00'],
+  [61_900, '1:01'],
+  [3_723_000, '1:02:03'],
+  [-5_000, '0:00'],
+])('counts %i ms down as %s', (leftMs, text) => {
+  expect(countdown(at, atMs - leftMs)).toBe(text);
+});
+
+it.each([
+  [-5_000, 'just now'],
+  [60_000, '1 min ago'],
+  [7_200_000, '2 h ago'],
+  [259_200_000, '3 days ago'],
+])('tells an age of %i ms as %s', (ageMs, text) => {
+  expect(ago(at, atMs + ageMs)).toBe(text);
+});
+
+it('shortens only paths that are inside the home folder', () => {
+  expect(shortPath('/home/dev/api', '/home/dev')).toBe('~/api');
+  expect(shortPath('/home/dev', '/home/dev')).toBe('~');
+  expect(shortPath('/home/developer', '/home/dev')).toBe('/home/developer');
+  expect(shortPath('/srv', '')).toBe('/srv');
+});

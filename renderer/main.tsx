@@ -1,0 +1,22 @@
+import { createRoot } from 'react-dom/client';
+import { App } from './components/app.tsx';
+import { CrashScreen } from './components/crash-screen.tsx';
+import { createStore, StoreContext } from './state/store.ts';
+import '@xterm/xterm/css/xterm.css';
+import './styles/base.css';
+import './styles/sidebar.css';
+import './styles/loop.css';
+
+const container = document.getElementById('root');
+if (container === null) throw new Error('index.html has no #root');
+
+// The only line that knows the transport.
+const store = createStore(window.claudeLoop);
+
+createRoot(container).render(
+  <CrashScreen>
+    <StoreContext value={store}>
+      <App />
+    </StoreContext>
+  </CrashScreen>,
+);

@@ -1,0 +1,66 @@
+import { useEffect } from 'react';
+import { toneOf } from '../../kernel/contract/bridge.ts';
+import { useStore, type Store } from './store.ts';
+
+function chordOf(event: KeyboardEvent): string {
+  const held = [
+    event.ctrlKey && 'Ctrl',
+    event.altKey && 'Alt',
+    event.metaKey && 'Meta',
+    event.shiftKey && 'Shift',
+  ];
+  return [...held.filter(Boolean), event.key.length === 1 ? event.key.toUpperCase() : event.key].join('+');
+}
+
+function step(store: Store, by: 1 | -1): void {
+  const { loops, selected } = store.getState();
+  const next = loops?.at((loops.findIndex((loop) => loop.name === selected) + by) % loops.length);
+  if (next) store.select(next.name, 'open');
+}
+
+function cycleAfk(store: Store): void {
+  const { loops, selected } = store.getState();
+  const loop = loops?.find(({ name }) => name === selected);
+  if (loop && toneOf(loop) !== 'stopped') void store.run('loop.afk', { name: loop.name, mode: 'cycle' });
+}
+
+/** The terminal keeps Tab for Claude, so there must be another way out of it. */
+function switchFocus(store: Store): void {
+  const row = document.querySelector<HTMLElement>('[role="option"][aria-selected="true"]');
+  const { selected } = store.getState();
+  if (document.activeElement !== row) row?.focus();
+  else if (selected !== null) store.select(selected, 'open');
+}
+
+const SHORTCUTS: Record<string, (store: Store) => void> = {
+  // In the terminal too: a pane in copy mode, or with no proxy, would not pass F9 on.
+  F9: cycleAfk,
+  F6: switchFocus,
+  'Ctrl+PageDown'(store: Store): void {
+    step(store, 1);
+  },
+  'Ctrl+PageUp'(store: Store): void {
+    step(store, -1);
+  },
+  'Ctrl+Shift+Q'(store: Store): void {
+    void store.run('app.quit', {});
+  },
+};
+
+/** Keys that work everywhere in the window. They are caught on the way down, so the terminal never sees them. */
+export function useShortcuts(): void {
+  const store = useStore();
+  useEffect((): (() => void) => {
+    function onKeyDown(event: KeyboardEvent): void {
+      const shortcut = SHORTCUTS[chordOf(event)];
+      if (!shortcut) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat) shortcut(store);
+    }
+    window.addEventListener('keydown', onKeyDown, true);
+    return (): void => {
+      window.removeEventListener('keydown', onKeyDown, true);
+    };
+  }, [store]);
+}
