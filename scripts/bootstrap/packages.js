@@ -46,7 +46,9 @@ export async function ensurePackages(root) {
   const node = join(root, 'node_modules/node/bin', process.platform === 'win32' ? 'node.exe' : 'node');
   if (!packagesMatchLock(root)) {
     console.log('==> npm packages');
-    await npm(['ci', '--ignore-scripts', '--include=dev', '--include=optional'], { cwd: root });
+    // Its warnings are about this Node's age, and the packages will not run under it.
+    const flags = ['--ignore-scripts', '--include=dev', '--include=optional', '--loglevel=error'];
+    await npm(['ci', ...flags], { cwd: root });
   }
   if (outputOf(node, ['--version']) === null) {
     console.log('==> Node 24');

@@ -30,6 +30,8 @@ export async function build(
       }
     }),
   );
+  // Or its service process would live as long as the app that `npm start` opens next.
+  await esbuild.stop();
   if (errors.length > 0) throw new Failure(errors.sort().join('\n'));
   return names.filter((name) => changed.has(name));
 }
@@ -46,14 +48,17 @@ async function outputsOf(
 ): Promise<{ path: string; contents: Uint8Array }[]> {
   const outputs = [];
   if (bundle) {
-    const { outputFiles } = await esbuild.build({
+    const { outputFiles, warnings } = await esbuild.build({
       ...bundle.options,
       absWorkingDir: folders.root,
       entryPoints: [`./${bundle.from}`],
       outfile: join(folders.dist, bundle.to),
       bundle: true,
       write: false,
+      // Errors are thrown, and would be printed twice.
+      logLevel: 'silent',
     });
+    for (const text of await esbuild.formatMessages(warnings, { kind: 'warning' })) console.warn(text);
     outputs.push(...outputFiles);
   }
   if (copy) {

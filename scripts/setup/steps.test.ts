@@ -4,6 +4,8 @@ import { expect, test, vi } from 'vitest';
 import { scratch } from '../lib/scratch.ts';
 import { digestOf, runSteps, stamped } from './steps.ts';
 
+vi.spyOn(console, 'log').mockReturnValue();
+
 async function finishedStep() {
   const folder = scratch({ 'src/a': 'one' });
   const at = (name: string) => join(folder, name);
