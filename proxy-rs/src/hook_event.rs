@@ -1,0 +1,51 @@
+//! What Claude gave a hook or the status line, wrapped for the kernel.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+pub const MAX_PAYLOAD_BYTES: usize = 32 * 1024 * 1024;
+
+/// Unique, and sorts by time.
+pub fn event_id(since_epoch: Duration, pid: u32) -> String {
+    format!("{:020}-{pid}", since_epoch.as_nanos())
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookEvent<'a> {
+    r#type: &'static str,
+    pub id: String,
+    at_ms: u64,
+    /// Values stay raw: that is quick, and keeps the lone surrogates that JavaScript can emit.
+    payload: BTreeMap<String, &'a RawValue>,
+}
+
+impl<'a> HookEvent<'a> {
+    /// `None` unless `json` is an object.
+    pub fn new(r#type: &'static str, json: &'a str, since_epoch: Duration, pid: u32) -> Option<Self> {
+        Some(Self {
+            r#type,
+            id: event_id(since_epoch, pid),
+            at_ms: since_epoch.as_millis() as u64,
+            payload: serde_json::from_str(json).ok()?,
+        })
+    }
+
+    pub fn is_about_a_tool(&self) -> bool {
+        self.payload.contains_key("tool_name")
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("parsed JSON always serializes")
+    }
+
+    /// Tool data is large, and may hold secrets that must not reach the disk.
+    pub fn into_spool_json(mut self) -> String {
+        self.payload.remove("tool_input");
+        self.payload.remove("tool_response");
+        self.to_json()
+    }
+}

@@ -1,0 +1,207 @@
+//! All that `run` mode knows and decides, with no I/O: bytes and the time go in; bytes for the
+//! child and messages for the kernel come out.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use crate::guard::{self, Situation};
+use crate::input::{Parsed, Parser, Verdict};
+use crate::keys::KeySpec;
+use crate::output::{Found, QUERY_ANSWER, Scanner};
+use crate::protocol::{self, Counters, Injection, InputKind, Refusal, Report, ToKernel};
+use crate::quiet::QuietTimer;
+
+/// With this much input waiting for the child, more is left in the terminal.
+const MAX_QUEUED_INPUT_BYTES: usize = 2 * 1024 * 1024;
+/// A child that asks without reading must not grow the queue.
+const MAX_OWED_ANSWERS: usize = 1024;
+
+/// Which sides could not be read to their end before an injection.
+#[derive(Clone, Copy, Default)]
+pub struct Unread {
+    pub input: bool,
+    pub output: bool,
+}
+
+struct Injecting {
+    id: String,
+    /// How much of the queue must still be written for it to end.
+    remaining_bytes: usize,
+}
+
+pub struct Relay {
+    parser: Parser,
+    scanner: Scanner,
+    quiet: QuietTimer,
+    counters: Counters,
+    submits: u64,
+    report: Option<Report>,
+    last_input_at: Option<Instant>,
+    last_typing_at: Option<Instant>,
+    /// One queue for every writer, so that none can interrupt another.
+    to_child: VecDeque<u8>,
+    /// How much of the queue must still be written for no human input to be left in it.
+    human_remaining_bytes: usize,
+    injecting: Option<Injecting>,
+    owed_answers: usize,
+    to_kernel: Vec<ToKernel>,
+}
+
+impl Relay {
+    pub fn new(afk_key: KeySpec) -> Self {
+        Self {
+            parser: Parser::new(afk_key),
+            scanner: Scanner::default(),
+            quiet: QuietTimer::default(),
+            counters: Counters::default(),
+            submits: 0,
+            report: None,
+            last_input_at: None,
+            last_typing_at: None,
+            to_child: VecDeque::new(),
+            human_remaining_bytes: 0,
+            injecting: None,
+            owed_answers: 0,
+            to_kernel: Vec::new(),
+        }
+    }
+
+    pub fn hello(&self, proxy_pid: u32, child_pid: u32, afk_presses: u64, now: Instant) -> ToKernel {
+        let age_ms = |then: Instant| now.duration_since(then).as_millis() as u64;
+        ToKernel::Hello {
+            protocol: protocol::VERSION,
+            proxy_pid,
+            child_pid,
+            counters: self.counters,
+            report: self.report.clone(),
+            input_age_ms: self.last_input_at.map(age_ms),
+            typing_age_ms: self.last_typing_at.map(age_ms),
+            submits: self.submits,
+            afk_presses,
+        }
+    }
+
+    pub fn wants_input(&self) -> bool {
+        self.to_child.len() < MAX_QUEUED_INPUT_BYTES
+    }
+
+    pub fn terminal_sent(&mut self, bytes: &[u8], now: Instant) {
+        let parsed = self.parser.feed(bytes, now);
+        self.accept(parsed, now);
+    }
+
+    /// Call only on finding nothing to read: a sequence is not late because we were.
+    pub fn terminal_silent(&mut self, now: Instant) {
+        let parsed = self.parser.expire(now);
+        self.accept(parsed, now);
+    }
+
+    pub fn child_sent(&mut self, bytes: &[u8], now: Instant) {
+        self.quiet.saw_output(now);
+        for found in self.scanner.feed(bytes) {
+            match found {
+                Found::Query => self.owed_answers = MAX_OWED_ANSWERS.min(self.owed_answers + 1),
+                Found::Report(report) if self.report.as_ref() == Some(&report) => {}
+                Found::Report(report) => {
+                    self.counters.report += 1;
+                    self.report = Some(report.clone());
+                    self.to_kernel.push(ToKernel::Report { report, counters: self.counters });
+                }
+            }
+        }
+        self.queue_answers();
+    }
+
+    pub fn inject(&mut self, id: String, injection: Option<&Injection>, unread: Unread) {
+        let situation = Situation {
+            counters: self.counters,
+            input_pending: unread.input || self.parser.is_open() || self.human_remaining_bytes > 0,
+            output_pending: unread.output,
+            injecting: self.injecting.is_some(),
+        };
+        match injection.map_or(Err(Refusal::Invalid), |injection| guard::admit(injection, situation)) {
+            Ok(bytes) => {
+                self.to_child.extend(bytes);
+                self.injecting = Some(Injecting { id, remaining_bytes: self.to_child.len() });
+                // An empty injection has ended already.
+                self.child_took(0);
+            }
+            Err(refusal) => self.to_kernel.push(ToKernel::Injected { id, refused: Some(refusal) }),
+        }
+    }
+
+    pub fn for_child(&self) -> &VecDeque<u8> {
+        &self.to_child
+    }
+
+    pub fn child_took(&mut self, count_bytes: usize) {
+        self.to_child.drain(..count_bytes);
+        self.human_remaining_bytes = self.human_remaining_bytes.saturating_sub(count_bytes);
+        if let Some(injecting) = &mut self.injecting {
+            injecting.remaining_bytes = injecting.remaining_bytes.saturating_sub(count_bytes);
+        }
+        if let Some(Injecting { id, .. }) = self.injecting.take_if(|injecting| injecting.remaining_bytes == 0)
+        {
+            self.to_kernel.push(ToKernel::Injected { id, refused: None });
+        }
+        self.queue_answers();
+    }
+
+    pub fn take_messages(&mut self) -> Vec<ToKernel> {
+        std::mem::take(&mut self.to_kernel)
+    }
+
+    /// When `tick` or `terminal_silent` next has work.
+    pub fn deadline(&self) -> Option<Instant> {
+        let parser = self.parser.deadline().filter(|_| self.wants_input());
+        parser.into_iter().chain(self.quiet.deadline()).min()
+    }
+
+    pub fn tick(&mut self, now: Instant) {
+        if self.quiet.fire(now) {
+            self.to_kernel.push(ToKernel::Output);
+        }
+    }
+
+    fn accept(&mut self, parsed: Parsed, now: Instant) {
+        let mut highest = None;
+        // Keeps the one input message in order with the AFK presses around it.
+        let mut message_index = 0;
+        for verdict in parsed.verdicts {
+            let kind = match verdict {
+                Verdict::Afk => {
+                    self.to_kernel.push(ToKernel::Afk);
+                    continue;
+                }
+                Verdict::Key | Verdict::Submit => InputKind::Key,
+                Verdict::Escape => InputKind::Escape,
+                Verdict::Paste => InputKind::Paste,
+                Verdict::Click => InputKind::Click,
+            };
+            self.counters.input += 1;
+            self.submits += u64::from(verdict == Verdict::Submit);
+            highest = highest.max(Some(kind));
+            message_index = self.to_kernel.len();
+        }
+        if let Some(kind) = highest {
+            let message = ToKernel::Input { kind, counters: self.counters, submits: self.submits };
+            self.to_kernel.insert(message_index, message);
+        }
+        self.to_child.extend(parsed.bytes);
+        if highest.is_some() || parsed.pasted {
+            self.last_input_at = Some(now);
+            self.human_remaining_bytes = self.to_child.len();
+        }
+        if highest > Some(InputKind::Click) || parsed.pasted {
+            self.last_typing_at = Some(now);
+        }
+        self.queue_answers();
+    }
+
+    fn queue_answers(&mut self) {
+        while self.owed_answers > 0 && self.wants_input() && !self.parser.is_streaming() {
+            self.owed_answers -= 1;
+            self.to_child.extend(QUERY_ANSWER);
+        }
+    }
+}

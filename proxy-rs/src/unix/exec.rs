@@ -1,0 +1,48 @@
+//! Becoming another program.
+
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::RawFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Resource, getrlimit};
+
+use crate::args::CommandLine;
+
+/// Bounds the blind search for descriptors where the system will not list them.
+const MAX_GUESSED_FDS: u64 = 1 << 20;
+
+/// `detach` mode.
+pub fn detach(command: &CommandLine) -> i32 {
+    for fd in open_descriptors().into_iter().filter(|&fd| fd > 2) {
+        // SAFETY: nothing in this process owns a descriptor above 2; a closed one is just an error.
+        unsafe { libc::close(fd) };
+    }
+    exec(command)
+}
+
+fn open_descriptors() -> Vec<RawFd> {
+    let folder = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+    match std::fs::read_dir(folder) {
+        Ok(entries) => entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect(),
+        Err(_) => {
+            let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+            (0..limit.min(MAX_GUESSED_FDS) as RawFd).collect()
+        }
+    }
+}
+
+/// Returns only on failure, with the code that a shell would give.
+pub fn exec(command: &CommandLine) -> i32 {
+    let error = Command::new(&command.program).args(&command.args).exec();
+    let (code, reason) = match error.kind() {
+        ErrorKind::NotFound => (127, "command not found".to_owned()),
+        _ => (126, error.to_string()),
+    };
+    let _ = writeln!(io::stderr(), "cl-proxy: {}: {reason}", command.program.display());
+    code
+}
+
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
+}

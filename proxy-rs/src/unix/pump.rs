@@ -1,0 +1,289 @@
+//! The event loop. One thread, and no call that blocks except `wait`: no side can stall another,
+//! and nothing can happen between an injection's check and its place in the queue.
+
+use std::collections::VecDeque;
+use std::io::IoSlice;
+use std::os::fd::AsFd;
+use std::process;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+
+use super::child::Child;
+use super::link::Link;
+use super::signals::Signals;
+use super::terminal::Terminal;
+use super::wait::{Interest, wait};
+use crate::protocol::FromKernel;
+use crate::relay::{Relay, Unread};
+
+const READ_BYTES: usize = 64 * 1024;
+/// With this much output waiting for the terminal, the child is made to wait too.
+const OUTPUT_PAUSE_BYTES: usize = 64 * 1024;
+/// Injections read past that pause, but not past this.
+const MAX_QUEUED_OUTPUT_BYTES: usize = 4 * 1024 * 1024;
+/// More than a PTY holds: whatever follows was written after we began to drain it.
+const DRAIN_BYTES: usize = 256 * 1024;
+const KILL_AFTER: Duration = Duration::from_secs(3);
+/// No signal tells us when the child's own children end.
+const GROUP_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy, PartialEq)]
+enum HangUp {
+    No,
+    Sent { kill_at: Instant },
+    Killed,
+}
+
+pub struct Pump<'a> {
+    terminal: Terminal,
+    signals: Signals,
+    child: Child,
+    relay: &'a mut Relay,
+    link: &'a mut Link,
+    buffer: Vec<u8>,
+    to_terminal: VecDeque<u8>,
+    terminal_open: bool,
+    pty_open: bool,
+    hang_up: HangUp,
+    exit_code: Option<i32>,
+}
+
+impl<'a> Pump<'a> {
+    pub fn new(
+        terminal: Terminal,
+        signals: Signals,
+        child: Child,
+        relay: &'a mut Relay,
+        link: &'a mut Link,
+    ) -> Self {
+        Self {
+            terminal,
+            signals,
+            child,
+            relay,
+            link,
+            buffer: vec![0; READ_BYTES],
+            to_terminal: VecDeque::new(),
+            terminal_open: true,
+            pty_open: true,
+            hang_up: HangUp::No,
+            exit_code: None,
+        }
+    }
+
+    /// Returns the child's exit code, with the terminal restored.
+    pub fn run(mut self) -> i32 {
+        loop {
+            self.turn();
+            let done = match self.hang_up {
+                HangUp::No => self.to_terminal.is_empty(),
+                HangUp::Sent { .. } => self.to_terminal.is_empty() && !self.child.group_lives(),
+                HangUp::Killed => true,
+            };
+            if let (true, Some(code)) = (done, self.exit_code) {
+                return code;
+            }
+        }
+    }
+
+    fn turn(&mut self) {
+        let wants_input = self.pty_open && self.relay.wants_input();
+        let wants_output = self.to_terminal.len() < OUTPUT_PAUSE_BYTES;
+        let interests = [
+            Some(self.signals.interest()),
+            self.terminal_open.then(|| Interest::new(&self.terminal.input, wants_input, false)),
+            (!self.to_terminal.is_empty()).then(|| Interest::new(&self.terminal.output, false, true)),
+            self.pty_open
+                .then(|| Interest::new(&self.child.pty, wants_output, !self.relay.for_child().is_empty())),
+            self.link.interest(),
+        ];
+        let began = Instant::now();
+        let Some([signals, input, _, pty, link]) = wait(interests, self.deadline(began)) else { return };
+
+        if input.hung_up {
+            self.lose_terminal();
+        } else if input.readable {
+            self.read_terminal();
+        } else if self.relay.wants_input() {
+            // As of before the wait: we may have been off the processor ever since it returned.
+            self.relay.terminal_silent(began);
+        }
+        if pty.readable || pty.hung_up {
+            self.read_child();
+        }
+        if signals.any {
+            self.handle_signals();
+        }
+        let now = Instant::now();
+        self.relay.tick(now);
+        // Before the child has the key, so that the kernel hears of an Enter before its hook.
+        self.tell_kernel();
+        if link.any || self.link.deadline().is_some_and(|deadline| deadline <= now) {
+            self.serve_kernel(now);
+        }
+        self.write_child();
+        self.write_terminal();
+        self.tell_kernel();
+        if matches!(self.hang_up, HangUp::Sent { kill_at } if kill_at <= now) {
+            self.child.kill_group();
+            self.hang_up = HangUp::Killed;
+            self.to_terminal.clear();
+        }
+    }
+
+    fn deadline(&self, now: Instant) -> Option<Instant> {
+        let hang_up = match self.hang_up {
+            HangUp::Sent { kill_at } if self.exit_code.is_some() => {
+                Some(kill_at.min(now + GROUP_CHECK_INTERVAL))
+            }
+            HangUp::Sent { kill_at } => Some(kill_at),
+            HangUp::No | HangUp::Killed => None,
+        };
+        [hang_up, self.relay.deadline(), self.link.deadline()].into_iter().flatten().min()
+    }
+
+    fn handle_signals(&mut self) {
+        let pending = self.signals.take();
+        if pending.resized
+            && let Ok(size) = self.terminal.size()
+        {
+            self.child.resize(size);
+        }
+        if pending.told_to_end {
+            self.begin_hang_up();
+        }
+        if self.exit_code.is_none()
+            && let Some(code) = self.child.exit_code()
+        {
+            self.exit_code = Some(code);
+            // Not to the end of file, which a grandchild can put off for ever.
+            self.drain_child(usize::MAX);
+            self.pty_open = false;
+        }
+    }
+
+    fn begin_hang_up(&mut self) {
+        match (self.hang_up, self.exit_code) {
+            (HangUp::No, None) => {
+                self.child.hang_up_group();
+                self.hang_up = HangUp::Sent { kill_at: Instant::now() + KILL_AFTER };
+            }
+            // Only a stalled terminal was keeping us, and the group's id may be another's by now.
+            (HangUp::No, Some(_)) => self.to_terminal.clear(),
+            _ => {}
+        }
+    }
+
+    fn lose_terminal(&mut self) {
+        self.terminal_open = false;
+        self.to_terminal.clear();
+        self.begin_hang_up();
+    }
+
+    fn serve_kernel(&mut self, now: Instant) {
+        self.link.advance(now, |presses| self.relay.hello(process::id(), self.child.pid(), presses, now));
+        if let Some(FromKernel::Inject { id, injection }) = self.link.receive(now) {
+            // Input last, since a human is the one thing that must not be missed.
+            let output = !self.drain_child(MAX_QUEUED_OUTPUT_BYTES) || !self.pty_open;
+            let input = !self.drain_terminal();
+            self.relay.inject(id, injection.as_ref(), Unread { input, output });
+            self.tell_kernel();
+        }
+    }
+
+    fn tell_kernel(&mut self) {
+        for message in self.relay.take_messages() {
+            self.link.send(&message);
+        }
+    }
+
+    /// Whether all the input that was readable has been read.
+    fn drain_terminal(&mut self) -> bool {
+        let mut total_bytes = 0;
+        while self.relay.wants_input() && total_bytes < DRAIN_BYTES {
+            match self.read_terminal() {
+                0 => return true,
+                count_bytes => total_bytes += count_bytes,
+            }
+        }
+        false
+    }
+
+    /// Whether all the output that was readable has been read.
+    fn drain_child(&mut self, max_queued_bytes: usize) -> bool {
+        let mut total_bytes = 0;
+        while total_bytes < DRAIN_BYTES {
+            if self.to_terminal.len() >= max_queued_bytes {
+                return false;
+            }
+            match self.read_child() {
+                0 => break,
+                count_bytes => total_bytes += count_bytes,
+            }
+        }
+        true
+    }
+
+    fn read_terminal(&mut self) -> usize {
+        let Some(count_bytes) = read(&self.terminal.input, &mut self.buffer) else {
+            self.lose_terminal();
+            return 0;
+        };
+        self.relay.terminal_sent(&self.buffer[..count_bytes], Instant::now());
+        count_bytes
+    }
+
+    fn read_child(&mut self) -> usize {
+        let Some(count_bytes) = read(&self.child.pty, &mut self.buffer).filter(|_| self.pty_open) else {
+            self.pty_open = false;
+            return 0;
+        };
+        let bytes = &self.buffer[..count_bytes];
+        if !bytes.is_empty() {
+            self.relay.child_sent(bytes, Instant::now());
+        }
+        // With nowhere to show it, output is still read, so that the child can wind down.
+        if self.terminal_open && self.hang_up != HangUp::Killed {
+            self.to_terminal.extend(bytes);
+        }
+        count_bytes
+    }
+
+    fn write_child(&mut self) {
+        if self.pty_open {
+            match write(&self.child.pty, self.relay.for_child()) {
+                Some(count_bytes) => self.relay.child_took(count_bytes),
+                None => self.pty_open = false,
+            }
+        }
+    }
+
+    fn write_terminal(&mut self) {
+        match write(&self.terminal.output, &self.to_terminal) {
+            Some(count_bytes) => drop(self.to_terminal.drain(..count_bytes)),
+            None => self.lose_terminal(),
+        }
+    }
+}
+
+/// 0 if there is nothing now; `None` if there never will be.
+fn read(fd: impl AsFd, buffer: &mut [u8]) -> Option<usize> {
+    match rustix::io::retry_on_intr(|| rustix::io::read(&fd, &mut *buffer)) {
+        Err(Errno::AGAIN) => Some(0),
+        Ok(0) | Err(_) => None,
+        Ok(count_bytes) => Some(count_bytes),
+    }
+}
+
+/// 0 if there is no room now; `None` if there never will be.
+fn write(fd: impl AsFd, queue: &VecDeque<u8>) -> Option<usize> {
+    if queue.is_empty() {
+        return Some(0);
+    }
+    let (front, back) = queue.as_slices();
+    match rustix::io::writev(fd, &[IoSlice::new(front), IoSlice::new(back)]) {
+        Err(Errno::AGAIN | Errno::INTR) => Some(0),
+        result => result.ok(),
+    }
+}

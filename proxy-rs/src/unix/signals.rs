@@ -1,0 +1,50 @@
+//! Signals, turned into flags and a descriptor to wait on.
+
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+
+use super::wait::Interest;
+
+pub struct Signals {
+    wake: UnixStream,
+    resized: Arc<AtomicBool>,
+    told_to_end: Arc<AtomicBool>,
+}
+
+pub struct Pending {
+    pub resized: bool,
+    pub told_to_end: bool,
+}
+
+impl Signals {
+    pub fn install() -> io::Result<Self> {
+        let (wake, waker) = UnixStream::pair()?;
+        wake.set_nonblocking(true)?;
+        let signals = Self { wake, resized: Arc::default(), told_to_end: Arc::default() };
+        // Actions run in the order registered, so a flag is set before its wake-up.
+        signal_hook::flag::register(SIGWINCH, signals.resized.clone())?;
+        for signal in [SIGHUP, SIGTERM, SIGINT, SIGQUIT] {
+            signal_hook::flag::register(signal, signals.told_to_end.clone())?;
+        }
+        for signal in [SIGCHLD, SIGWINCH, SIGHUP, SIGTERM, SIGINT, SIGQUIT] {
+            signal_hook::low_level::pipe::register(signal, waker.try_clone()?)?;
+        }
+        Ok(signals)
+    }
+
+    pub fn interest(&self) -> Interest {
+        Interest::new(&self.wake, true, false)
+    }
+
+    pub fn take(&mut self) -> Pending {
+        let _ = self.wake.read(&mut [0; 256]);
+        Pending {
+            resized: self.resized.swap(false, Ordering::SeqCst),
+            told_to_end: self.told_to_end.swap(false, Ordering::SeqCst),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What the proxy leaves in a loop's folder. It never creates that folder: a late hook must not
+//! bring a removed loop back.
+
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process;
+use std::time::{Duration, SystemTime};
+
+pub const MAX_SPOOLED_FILES: usize = 10_000;
+/// Tool events are many and matter least, so they stop first.
+pub const MAX_SPOOLED_FILES_FOR_TOOLS: usize = 2_000;
+
+const ALIVE_FILE: &str = "proxy-alive";
+
+pub fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+pub fn spool_event(state_dir: &Path, id: &str, json: &str, max_files: usize) -> io::Result<()> {
+    let spool = spool_folder(state_dir)?;
+    let spooled = fs::read_dir(&spool)?
+        .flatten()
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    if spooled.take(max_files).count() == max_files {
+        return Ok(());
+    }
+    write_atomically(&spool, &format!("{id}.json"), json)
+}
+
+pub fn spool_status_line(state_dir: &Path, json: &str) -> io::Result<()> {
+    write_atomically(&spool_folder(state_dir)?, "status-line.json", json)
+}
+
+fn spool_folder(state_dir: &Path) -> io::Result<PathBuf> {
+    let spool = state_dir.join("spool");
+    match DirBuilder::new().mode(0o700).create(&spool) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(spool),
+    }
+}
+
+fn write_atomically(folder: &Path, name: &str, content: &str) -> io::Result<()> {
+    let draft = folder.join(format!(".{name}.{}.tmp", process::id()));
+    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+    let result = file.write_all(content.as_bytes()).and_then(|()| fs::rename(&draft, folder.join(name)));
+    if result.is_err() {
+        let _ = fs::remove_file(&draft);
+    }
+    result
+}
+
+/// Our pid in `proxy-alive`, until dropped.
+pub struct AliveFile {
+    path: PathBuf,
+    content: String,
+}
+
+impl AliveFile {
+    pub fn create(state_dir: &Path) -> io::Result<Self> {
+        let content = format!("{}\n", process::id());
+        write_atomically(state_dir, ALIVE_FILE, &content)?;
+        Ok(Self { path: state_dir.join(ALIVE_FILE), content })
+    }
+}
+
+impl Drop for AliveFile {
+    fn drop(&mut self) {
+        // After a restart the file may already be a successor's.
+        if fs::read_to_string(&self.path).is_ok_and(|content| content == self.content) {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
