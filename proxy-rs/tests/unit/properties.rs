@@ -1,0 +1,74 @@
+//! Seeded, so a failure names the seed that repeats it.
+
+use cl_proxy::input::Verdict;
+use cl_proxy::output::Scanner;
+use fastrand::Rng;
+
+use crate::input::parse;
+
+const SEEDS: u64 = 3000;
+const INPUT_PARTS: &str = "\x1b \x1b[ \x1bO \x1bP \x1b] \x1b_G \x1b\\ \x07 \x1b[200~ \x1b[201~ \x1b[20~ \x1b[M \x1b[< \
+                           20 1 13 ; :3 ~ u M m _ ? c R I é 🙂 \r a";
+const OUTPUT_PARTS: &str =
+    "\x1b \x1b] \x1b]7501; \x1b]7501; 7501; ? state=idle :kind=k :id=1 :msg=YQ== \x07 \x1b\\ \x18 text";
+
+/// Pieces of real sequences among noise: pure noise would rarely leave the ground state.
+fn jumble(rng: &mut Rng, parts: &str) -> Vec<u8> {
+    let parts: Vec<_> = parts.split(' ').collect();
+    let mut bytes = Vec::new();
+    for _ in 0..rng.usize(..60) {
+        match rng.u8(..8) {
+            0 => bytes.push(rng.u8(..)),
+            _ => bytes.extend(parts[rng.usize(..parts.len())].bytes()),
+        }
+    }
+    bytes
+}
+
+fn split<'a>(rng: &mut Rng, bytes: &'a [u8]) -> Vec<&'a [u8]> {
+    let odds = rng.u8(1..20);
+    bytes.split_inclusive(|_| rng.u8(..odds) == 0).collect()
+}
+
+#[test]
+fn any_split_of_input_gives_the_same_verdicts_and_bytes() {
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let afk_key = ["f9", "alt+esc ctrl+g", "alt+] esc"][rng.usize(..3)];
+        let input = jumble(&mut rng, INPUT_PARTS);
+        assert_eq!(parse(afk_key, split(&mut rng, &input)), parse(afk_key, [&input[..]]), "seed {seed}");
+    }
+}
+
+#[test]
+fn input_without_the_afk_key_passes_exactly() {
+    for seed in 0..SEEDS {
+        let input = jumble(&mut Rng::with_seed(seed), INPUT_PARTS);
+        assert_eq!(parse("ctrl+alt+f12", [&input[..]]).bytes, input, "seed {seed}");
+    }
+}
+
+#[test]
+fn no_junk_outside_a_paste_hides_a_later_enter() {
+    for seed in 0..SEEDS {
+        let junk = jumble(&mut Rng::with_seed(seed), INPUT_PARTS);
+        // The first may complete an Alt+Enter.
+        let parsed = parse("f9", [&junk[..], b"\r\r"]);
+        assert!(parsed.pasted || parsed.verdicts.last() == Some(&Verdict::Submit), "seed {seed}");
+    }
+}
+
+#[test]
+fn any_split_of_output_finds_the_same() {
+    let mut total_found = 0;
+    for seed in 0..SEEDS {
+        let mut rng = Rng::with_seed(seed);
+        let output = jumble(&mut rng, OUTPUT_PARTS);
+        let mut scanner = Scanner::default();
+        let found: Vec<_> =
+            split(&mut rng, &output).into_iter().flat_map(|piece| scanner.feed(piece)).collect();
+        assert_eq!(found, Scanner::default().feed(&output), "seed {seed}");
+        total_found += found.len();
+    }
+    assert!(total_found > 100, "the generator no longer makes reports");
+}

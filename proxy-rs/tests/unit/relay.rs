@@ -1,0 +1,104 @@
+use std::time::{Duration, Instant};
+
+use cl_proxy::keys::KeySpec;
+use cl_proxy::output::QUERY_ANSWER;
+use cl_proxy::protocol::{Counters, Injection, InputKind, Refusal, ToKernel};
+use cl_proxy::relay::{Relay, Unread};
+
+fn start() -> (Relay, Instant) {
+    (Relay::new(KeySpec::default()), Instant::now())
+}
+
+fn write_all(relay: &mut Relay) -> Vec<u8> {
+    let bytes = Vec::from(relay.for_child().clone());
+    relay.child_took(bytes.len());
+    bytes
+}
+
+/// The refusal, if there is one at once.
+fn inject(relay: &mut Relay, input: u64) -> Option<Refusal> {
+    let injection = Injection { counters: Counters { input, report: 0 }, paste: None, keys: "go".into() };
+    relay.inject("1".into(), Some(&injection), Unread::default());
+    match relay.take_messages().pop() {
+        Some(ToKernel::Injected { refused, .. }) => refused,
+        _ => None,
+    }
+}
+
+#[test]
+fn a_read_is_one_message_of_its_highest_kind_in_order_with_afk() {
+    let (mut relay, now) = start();
+    let input = |kind, input| ToKernel::Input { kind, counters: Counters { input, report: 0 }, submits: 0 };
+    relay.terminal_sent(b"\x1b[20~\x1b[27u\x1b[<0;1;1M", now);
+    assert_eq!(relay.take_messages(), [ToKernel::Afk, input(InputKind::Escape, 2)]);
+    relay.terminal_sent(b"a\x1b[27u\x1b[20~", now);
+    assert_eq!(relay.take_messages(), [input(InputKind::Key, 4), ToKernel::Afk]);
+}
+
+#[test]
+fn a_click_is_input_but_not_typing() {
+    let (mut relay, now) = start();
+    relay.terminal_sent(b"a", now);
+    relay.terminal_sent(b"\x1b[<0;1;1M", now + Duration::from_millis(30));
+    let hello = relay.hello(1, 2, 0, now + Duration::from_millis(100));
+    assert!(matches!(hello, ToKernel::Hello { input_age_ms: Some(70), typing_age_ms: Some(100), .. }));
+}
+
+#[test]
+fn unfinished_or_unwritten_input_refuses_but_an_unwritten_reply_does_not() {
+    let (mut relay, now) = start();
+    relay.terminal_sent(b"\x1b[", now);
+    assert_eq!(inject(&mut relay, 0), Some(Refusal::Input));
+    relay.terminal_sent(b"A", now);
+    relay.terminal_sent(b"\x1b[I", now);
+    assert_eq!(inject(&mut relay, 1), Some(Refusal::Input));
+    relay.child_took(3);
+    assert_eq!(inject(&mut relay, 1), None);
+    assert_eq!(write_all(&mut relay), b"\x1b[Igo");
+}
+
+#[test]
+fn an_injection_ends_with_its_last_byte() {
+    let (mut relay, _) = start();
+    assert_eq!(inject(&mut relay, 0), None);
+    relay.child_took(1);
+    assert_eq!(relay.take_messages(), []);
+    assert_eq!(inject(&mut relay, 0), Some(Refusal::Busy));
+    relay.child_took(1);
+    assert_eq!(relay.take_messages(), [ToKernel::Injected { id: "1".into(), refused: None }]);
+}
+
+#[test]
+fn the_answer_goes_before_a_held_sequence_and_after_a_paste() {
+    let (mut relay, now) = start();
+    relay.terminal_sent(b"\x1b[20", now);
+    relay.child_sent(b"\x1b]7501;?\x07", now);
+    relay.terminal_sent(b"0~a", now);
+    relay.child_sent(b"\x1b]7501;?\x07", now);
+    relay.terminal_sent(b"b\x1b[201~", now);
+    assert_eq!(write_all(&mut relay), [QUERY_ANSWER, b"\x1b[200~ab\x1b[201~", QUERY_ANSWER].concat());
+}
+
+#[test]
+fn a_child_that_asks_without_reading_cannot_grow_the_queue() {
+    let (mut relay, now) = start();
+    let queries = b"\x1b]7501;?\x07".repeat(1000);
+    (0..300).for_each(|_| relay.child_sent(&queries, now));
+    assert!(relay.for_child().len() < (2 << 20) + QUERY_ANSWER.len());
+}
+
+#[test]
+fn output_is_told_each_second_and_when_it_goes_quiet() {
+    let (mut relay, start) = start();
+    let mut told_at_ms = Vec::new();
+    for ms in (0..5000).step_by(10) {
+        let now = start + Duration::from_millis(ms);
+        if ms <= 2500 {
+            relay.child_sent(b".", now);
+        }
+        relay.tick(now);
+        told_at_ms.extend(relay.take_messages().iter().map(|_| ms));
+    }
+    assert_eq!(told_at_ms, [1000, 2010, 2600]);
+    assert_eq!(relay.deadline(), None);
+}
