@@ -1,0 +1,29 @@
+import type { Config } from '../contract/config.ts';
+import { LoopError } from '../contract/errors.ts';
+import { oneLine } from '../core/text.ts';
+import { expandHome } from '../store/paths.ts';
+import { findExecutable, shellPath } from '../store/processes.ts';
+import { takeOption } from './arguments.ts';
+import type { Environment } from './environment.ts';
+
+export function findClaude(env: NodeJS.ProcessEnv): string {
+  const found = findExecutable('claude', env);
+  if (found !== null) return found;
+  throw new LoopError('claude is not on PATH. Install Claude Code with: npm install -g @anthropic-ai/claude-code');
+}
+
+/** The words that launch Claude, up to where its --settings go. */
+export function claudeCommand(config: Config, userArgs: string[], cwd: string, env: Environment): string[] {
+  const snippet = config.claudeCommand.trim();
+  if (snippet === '') {
+    const setsMode = config.permissionMode !== '' && !takeOption(userArgs, '--permission-mode').found;
+    return [findClaude(env), ...(setsMode ? ['--permission-mode', config.permissionMode] : [])];
+  }
+  // A snippet that starts with shell syntax is the shell's to judge.
+  const program = /^[\w./~+-]+(?=\s|$)/.exec(snippet)?.[0] ?? 'exec';
+  const builtIn = ['exec', 'cd', 'source', '.', 'export', 'command', 'ulimit', 'umask'].includes(program);
+  if (!builtIn && findExecutable(expandHome(program, env), env, cwd) === null) {
+    throw new LoopError(`CL_CLAUDE_CMD names ${oneLine(program)}, which is not a program on PATH. Correct or unset it.`);
+  }
+  return [shellPath(env), '-c', `${snippet} "$@"`, 'claude'];
+}

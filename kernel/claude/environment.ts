@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { parseJson } from '../store/files.ts';
+import { homeOf } from '../store/paths.ts';
+
+export type Environment = Record<string, string>;
+
+/** What a parent Claude, tmux, loop or Electron sets for its children. Under them Claude saves no transcript. */
+const PARENT_MARKER =
+  /^(?:CLAUDECODE|AI_AGENT|CLAUDE_(?:PID|EFFORT|PROJECT_DIR|ENV_FILE|JOB_DIR)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_\w+|CHILD_SESSION|MESSAGING_\w+)|TMUX|TMUX_PANE|ELECTRON_RUN_AS_NODE|CL_(?:NAME|STATE_DIR|TMUX|OWN_VARIABLES|HELPER_OF))$/;
+
+/** The variables that decide whose account Claude spends. */
+const CREDENTIAL =
+  /^(?:ANTHROPIC_\w*(?:API_KEY|AUTH_TOKEN|BASE_URL|CUSTOM_HEADERS|PROFILE)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_BEDROCK|USE_VERTEX|USE_FOUNDRY)|CLAUDE_CONFIG_DIR|AWS_BEARER_TOKEN_BEDROCK)$/;
+
+export function looksSecret(name: string): boolean {
+  return /(?:^|_)(?:KEY|APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PAT|CREDENTIALS?|HEADERS)(?:_|$)/i.test(name);
+}
+
+/** The caller's environment, less what a parent Claude or loop put there for itself. */
+export function withoutParentMarkers(env: NodeJS.ProcessEnv): Environment {
+  const parents = parseJson(env.CL_OWN_VARIABLES ?? null, z.record(z.string(), z.string())) ?? {};
+  const kept = Object.entries(env).filter(
+    (entry): entry is [string, string] =>
+      entry[1] !== undefined && !PARENT_MARKER.test(entry[0]) && parents[entry[0]] !== entry[1],
+  );
+  return Object.fromEntries(kept);
+}
+
+/** Adds variables that belong to this loop alone, and marks them so that a loop started from inside it drops them. */
+export function withOwnVariables(env: Environment, own: Environment): Environment {
+  const earlier = parseJson(env.CL_OWN_VARIABLES ?? null, z.record(z.string(), z.string())) ?? {};
+  return { ...env, ...own, CL_OWN_VARIABLES: JSON.stringify({ ...earlier, ...own }) };
+}
+
+export function credentialNames(env: Environment): string[] {
+  return Object.keys(env).filter((name) => CREDENTIAL.test(name) && env[name] !== '');
+}
+
+export function claudeConfigDir(env: NodeJS.ProcessEnv): string {
+  const chosen = env.CLAUDE_CONFIG_DIR ?? '';
+  return chosen === '' ? join(homeOf(env), '.claude') : chosen;
+}

@@ -1,0 +1,117 @@
+// The --settings file that gives one loop its hooks, without touching the user's own settings.
+import { join, resolve } from 'node:path';
+import * as z from 'zod';
+import { messageOf, UsageError } from '../contract/errors.ts';
+import { oneLine } from '../core/text.ts';
+import { parseJson, readIfPresent, readUserFile } from '../store/files.ts';
+import type { LoopPaths } from '../store/paths.ts';
+import { shellQuote } from '../store/run-command.ts';
+import { takeOption } from './arguments.ts';
+import { claudeConfigDir, type Environment, looksSecret } from './environment.ts';
+
+const settingsSchema = z.looseObject({
+  hooks: z.record(z.string(), z.array(z.unknown())).optional(),
+  statusLine: z.looseObject({ command: z.string().optional() }).optional(),
+  env: z.record(z.string(), z.unknown()).optional(),
+  permissions: z.looseObject({ defaultMode: z.string().optional() }).optional(),
+});
+type Settings = z.infer<typeof settingsSchema>;
+
+/** The events that the kernel follows, each with the tools that it is limited to. */
+const HOOKED: Record<string, string | null> = {
+  SessionStart: null,
+  UserPromptSubmit: null,
+  PreToolUse: 'AskUserQuestion',
+  PermissionRequest: null,
+  PostToolUse: null,
+  Stop: null,
+  StopFailure: null,
+  PreCompact: null,
+  PostCompact: null,
+  Notification: null,
+};
+
+const isInline = (value: string): boolean => value.trimStart().startsWith('{');
+
+function readPassed(value: string, cwd: string): Settings {
+  const label = isInline(value) ? 'The --settings JSON' : resolve(cwd, value);
+  const text = isInline(value) ? value : readUserFile(label, 'settings file');
+  let data: unknown;
+  try {
+    data = text.trim() === '' ? {} : JSON.parse(text);
+  } catch (error) {
+    // The parser's message can quote the text, and with it a credential.
+    const place = /line \d+ column \d+/.exec(messageOf(error))?.[0];
+    throw new UsageError(`${label} is not valid JSON${place === undefined ? '' : ` at ${place}`}. Fix it and start again.`);
+  }
+  const parsed = settingsSchema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new UsageError(oneLine(`${label} is not valid settings: ${issue?.path.join('.') ?? ''} ${issue?.message ?? ''}. Fix it and start again.`, 400));
+}
+
+function merge(base: Settings, added: Settings): Settings {
+  const hooks = { ...base.hooks };
+  for (const [event, entries] of Object.entries(added.hooks ?? {})) hooks[event] = [...(hooks[event] ?? []), ...entries];
+  return { ...base, ...added, hooks, env: { ...base.env, ...added.env } };
+}
+
+/** The user's settings files that Claude will load, the strongest first. */
+function standingSettings(args: string[], cwd: string, env: Environment): Settings[] {
+  const chosen = takeOption(args, '--setting-sources').values.at(-1)?.split(',');
+  const files = {
+    local: join(cwd, '.claude', 'settings.local.json'),
+    project: join(cwd, '.claude', 'settings.json'),
+    user: join(claudeConfigDir(env), 'settings.json'),
+  };
+  return Object.entries(files)
+    .filter(([source]) => chosen?.some((name) => name.trim() === source) ?? true)
+    .map(([, path]) => parseJson(readIfPresent(path)?.replace(/^\uFEFF/, '') ?? null, settingsSchema) ?? {});
+}
+
+function splitSecrets(settings: Settings): { open: Settings; secrets: Environment } {
+  const variables = Object.entries(settings.env ?? {});
+  const secrets = variables.filter(([name]) => looksSecret(name)).map(([name, value]) => [name, String(value)] as const);
+  const env = Object.fromEntries(variables.filter(([name]) => !looksSecret(name)));
+  return { open: { ...settings, env }, secrets: Object.fromEntries(secrets) };
+}
+
+export interface LoopSettings {
+  json: string;
+  /** The user's arguments without their --settings, which are in `json`. */
+  otherArgs: string[];
+  /** The user's arguments as they may be stored. */
+  storableArgs: string[];
+  /** Credentials from the user's --settings. They go to Claude in its environment, so that we write none to disk. */
+  secrets: Environment;
+  defaultPermissionMode: string | null;
+}
+
+/** Merges our hooks and status line with the settings that the user passes. With no proxy binary there are none of ours. */
+export function loopSettings(args: string[], cwd: string, env: Environment, paths: LoopPaths, proxy: string | null): LoopSettings {
+  const { values, rest, found } = takeOption(args, '--settings');
+  if (found && values.length === 0) throw new UsageError('--settings needs a file or a JSON text after it.');
+  const { open, secrets } = splitSecrets(values.map((value) => readPassed(value, cwd)).reduce(merge, {}));
+  const layers = [open, ...standingSettings(args, cwd, env)];
+
+  const ours: Settings = {};
+  if (proxy !== null) {
+    const command = (mode: string, ...more: string[]): string =>
+      [proxy, mode, '--socket', paths.socket, '--state-dir', paths.dir, ...more].map(shellQuote).join(' ');
+    const hooks = [{ type: 'command', command: command('hook') }];
+    const entries = Object.entries(HOOKED).map(([event, matcher]) => [event, [{ ...(matcher !== null && { matcher }), hooks }]] as const);
+    ours.hooks = Object.fromEntries(entries.map(([event, list]) => [event, [...list]]));
+    // Claude takes one status line, so ours runs the user's.
+    const theirs = layers.find((layer) => layer.statusLine?.command !== undefined)?.statusLine;
+    const chained = theirs?.command === undefined ? [] : ['--then', theirs.command];
+    ours.statusLine = { ...theirs, type: 'command', command: command('status-line', ...chained) };
+  }
+  const storable = values.map((value) => (isInline(value) ? JSON.stringify(splitSecrets(readPassed(value, cwd)).open) : value));
+  return {
+    json: `${JSON.stringify(merge(open, ours), null, 2)}\n`,
+    otherArgs: rest,
+    storableArgs: [...storable.map((value) => `--settings=${value}`), ...rest],
+    secrets,
+    defaultPermissionMode: layers.find((layer) => layer.permissions?.defaultMode !== undefined)?.permissions?.defaultMode ?? null,
+  };
+}

@@ -1,0 +1,47 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { once } from 'node:events';
+import { LoopError } from '../contract/errors.ts';
+import { tmuxOf } from '../fleet/kernels.ts';
+import { type Loop, openLoop } from '../fleet/loops.ts';
+import { attachCommand, Tmux } from '../mux/tmux.ts';
+import { pollFor } from '../store/waiting.ts';
+import { root } from './output.ts';
+
+const ENDING_WAIT_MS = 10_000;
+
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY;
+}
+
+export function terminalSize(): { columns: number; rows: number } | null {
+  // One row goes to the bar.
+  return hasTerminal() && process.stdout.rows > 2 ? { columns: process.stdout.columns, rows: process.stdout.rows - 1 } : null;
+}
+
+/** Inside a tmux with the same prefix, the outer one takes the first press. */
+async function detachKeys({ plate }: Loop, outerSocket: string | null): Promise<string> {
+  const prefixOf = async (tmux: Tmux): Promise<string> => (await tmux.run(['show-options', '-gv', 'prefix']).catch(() => '')).trim();
+  const inner = await prefixOf(tmuxOf(plate, process.env));
+  const outer = outerSocket === null ? null : await prefixOf(new Tmux(plate.mux, outerSocket, process.env));
+  return [...(outer === inner ? [inner] : []), inner, 'd'].join(' ').replaceAll('C-', 'Ctrl-');
+}
+
+/** Shows the loop's pane in this terminal until the user detaches or the loop ends. Gives the loop as it is then. */
+export async function attach(loop: Loop): Promise<Loop> {
+  const { plate, paths } = loop;
+  if (!hasTerminal()) throw new LoopError(`attach needs a terminal. To read the pane without one: claude-loop tail ${plate.name}`);
+  const outerSocket = process.env.TMUX?.replace(/,\d+,\d+$/, '') ?? null;
+  if (outerSocket === plate.tmux.socket) throw new LoopError(`You are already inside ${plate.name}.`);
+  const tmux = tmuxOf(plate, process.env);
+  await tmux.setOptions({ '@cl_detach': await detachKeys(loop, outerSocket) }).catch(() => undefined);
+
+  const { file, args, env } = attachCommand(plate.tmux, process.env, plate.mux);
+  const client = spawn(file, args, { env, stdio: 'inherit' });
+  for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => client.kill(signal));
+  const [code] = (await once(client, 'exit')) as [number | null];
+  if ((await tmux.paneState(plate.tmux.pane))?.exitStatus === null) {
+    if (code !== 0) throw new LoopError(`tmux could not attach. ${plate.name} is still running.`);
+  } else await pollFor(ENDING_WAIT_MS, () => !existsSync(paths.plate) || openLoop(root, plate.name).snapshot.ending !== null);
+  return openLoop(root, paths.name);
+}

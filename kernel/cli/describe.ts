@@ -1,0 +1,70 @@
+// A status in words.
+import type { Hold, LoopStatus } from '../contract/status.ts';
+import { formatDuration } from '../core/clock.ts';
+import { oneLine, plural } from '../core/text.ts';
+import type { SupervisorInfo } from '../fleet/supervisor-link.ts';
+import { shellQuote } from '../store/run-command.ts';
+import { table } from './output.ts';
+
+const fromNow = (time: string): string => formatDuration(Math.abs(Date.parse(time) - Date.now()));
+
+export function describeHold({ text, until }: Hold): string {
+  return until === null ? text : `${text} (${fromNow(until)} left)`;
+}
+
+export function describeAfk({ afk }: LoopStatus): string {
+  if (afk.mode === 'away') return 'away: the loop works by itself';
+  return afk.until === null ? 'present until you say otherwise' : `present for another ${fromNow(afk.until)}`;
+}
+
+export function describeWakes({ name, wakesOn }: LoopStatus): string {
+  const send = `claude-loop send ${name} TEXT`;
+  if (wakesOn.length === 0) return `Nothing will wake it but ${send}. For more, start it with --check-cmd.`;
+  return `It wakes when ${wakesOn.join(', when ')}, and on ${send}.`;
+}
+
+function note({ held, problems, detail, foreign }: LoopStatus): string {
+  if (foreign) return `foreign: ${detail ?? ''}`;
+  return held === null ? (problems[0] ?? detail ?? '') : describeHold(held);
+}
+
+export function loopTable(loops: LoopStatus[]): string[] {
+  if (loops.length === 0) return ['No loops. Start one with claude-loop, or try claude-loop demo.'];
+  const rows = loops.map((loop) => [
+    loop.name,
+    loop.foreign ? 'foreign' : loop.state,
+    loop.state === 'stopped' ? '-' : loop.presence,
+    String(loop.queued),
+    `$${loop.spendUsd.toFixed(2)}`,
+    oneLine(loop.cwd),
+    oneLine(note(loop), 100),
+  ]);
+  return table([['NAME', 'STATE', 'PRESENCE', 'QUEUED', 'SPEND', 'FOLDER', 'NOTE'], ...rows]);
+}
+
+export function statusLines(status: LoopStatus): string[] {
+  const { name, state, detail, held, tmux, pids, lastWakeAt, nextCheckAt } = status;
+  const running = state !== 'stopped';
+  const processes = Object.entries(pids).flatMap(([role, pid]) => (pid === null ? [] : [`${role} ${pid}`]));
+  const facts: [string, string | null][] = [
+    ['folder', oneLine(status.cwd, 1000)],
+    ['held', held === null ? null : describeHold(held)],
+    ...status.problems.map((problem): [string, string] => ['problem', problem]),
+    ['presence', running ? `${status.presence} (${describeAfk(status)})` : null],
+    ['wakes on', [...status.wakesOn, 'send'].join('; ')],
+    ['next check', nextCheckAt === null ? null : `in ${fromNow(nextCheckAt)}`],
+    ['queued', `${plural(status.queued, 'item')}${status.workWaiting && status.queued === 0 ? ', and other work is waiting' : ''}`],
+    ['wakes', `${status.wakes}${lastWakeAt === null ? '' : `, the last ${fromNow(lastWakeAt)} ago`}`],
+    ['spend', `$${status.spendUsd.toFixed(2)}, by Claude's own estimate`],
+    ['guard', running && status.guard !== 'proxy' ? 'best effort: there is no proxy to see your keys' : null],
+    ['processes', processes.length === 0 ? null : processes.join(', ')],
+    ['tmux', tmux === null ? null : `tmux -S ${shellQuote(tmux.socket)} attach -t ${tmux.session}`],
+  ];
+  const rows = facts.flatMap(([label, value]) => (value === null ? [] : [[`  ${label}`, value]]));
+  return [`${name}: ${state}${detail === null ? '' : `. ${detail}`}`, ...table(rows)];
+}
+
+export function describeSupervisor(supervisor: SupervisorInfo | null): string {
+  if (supervisor === null) return 'No supervisor is running. Start one with: claude-loop daemon start';
+  return `The ${supervisor.host} is supervising, as process ${supervisor.pid}.`;
+}

@@ -1,0 +1,123 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import { count } from '../contract/values.ts';
+import { classifyScreen } from '../core/screen/classify.ts';
+import { visibleText } from '../core/text.ts';
+import { tmuxOf } from '../fleet/kernels.ts';
+import { isRunning, type Loop, loopNameAt, openLoop } from '../fleet/loops.ts';
+import { askSupervisor } from '../fleet/supervisor-link.ts';
+import { lastLines, readUserFile } from '../store/files.ts';
+import { describeSupervisor, loopTable, statusLines } from './describe.ts';
+import { currentFolder, examples, fleet, type JsonOption, nameOrHere, report, root, say } from './output.ts';
+
+const FOLLOW_MS = 500;
+
+interface TailOptions extends JsonOption {
+  lines: number;
+  timer?: boolean;
+  log?: boolean;
+  stopHook?: boolean;
+  once?: boolean;
+  follow?: boolean;
+}
+
+export function wholeNumber(flag: string, most: number): (given: string) => number {
+  return (given) => {
+    const parsed = count(1, most).safeParse(given);
+    if (parsed.success) return parsed.data;
+    throw new UsageError(`${flag} must be a whole number from 1 to ${most}, not ${JSON.stringify(given.slice(0, 40))}.`);
+  };
+}
+
+async function paneLines(loop: Loop, lines: number): Promise<string[]> {
+  const { plate, snapshot } = loop;
+  if (isRunning(loop)) return tmuxOf(plate, process.env).lastLines(plate.tmux.pane, lines);
+  if (snapshot.ending?.output != null) return snapshot.ending.output.split('\n').slice(-lines);
+  throw new LoopError(`${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`);
+}
+
+/** The lines of `now` that follow those already shown. */
+function newLines(shown: string[], now: string[]): string[] {
+  return now.slice(now.lastIndexOf(shown.at(-1) ?? '') + 1);
+}
+
+async function tail(named: string | undefined, options: TailOptions): Promise<void> {
+  const name = nameOrHere(named);
+  const ofLog = options.timer === true || options.log === true || options.stopHook === true;
+  const read = async (most: number): Promise<string[]> => {
+    const loop = openLoop(root, name);
+    if (!ofLog) return paneLines(loop, most);
+    const lines = lastLines(loop.paths.log, options.stopHook === true ? 100_000 : most).map(visibleText);
+    return options.stopHook === true ? lines.filter((line) => line.includes('[turn.ended]')).slice(-most) : lines;
+  };
+  let shown = await read(options.lines);
+  report(options, { name, lines: shown }, ...shown);
+  const follows = options.json !== true && options.once !== true && (options.follow ?? process.stdout.isTTY);
+  while (follows && isRunning(openLoop(root, name))) {
+    await delay(FOLLOW_MS);
+    const now = await read(ofLog ? 1000 : options.lines).catch(() => shown);
+    if (ofLog) say(...newLines(shown, now));
+    else if (now.join('\n') !== shown.join('\n')) say(`${process.stdout.isTTY ? '\x1b[H\x1b[2J' : '\n'}${now.join('\n')}`);
+    shown = now;
+  }
+}
+
+async function status(named: string | undefined, options: JsonOption): Promise<void> {
+  const name = named ?? loopNameAt(root, currentFolder());
+  if (name !== null) {
+    const loop = await fleet.status(name);
+    return report(options, loop, ...statusLines(loop));
+  }
+  const [supervisor, loops] = await Promise.all([askSupervisor(root, 'status'), fleet.list()]);
+  report(options, { root, supervisor, loops }, describeSupervisor(supervisor), ...loopTable(loops));
+}
+
+function classify(options: { screen?: string }): void {
+  if (options.screen === undefined) throw new UsageError('classify needs --screen FILE.');
+  const capture = readUserFile(options.screen === '-' ? '/dev/stdin' : options.screen, 'screen capture');
+  report({ json: true }, classifyScreen(capture));
+}
+
+export function addLookVerbs(program: Command): void {
+  program
+    .command('list')
+    .alias('ls')
+    .summary('list the loops')
+    .option('--json', 'print an array of statuses')
+    .addHelpText('after', examples('claude-loop list', "claude-loop list --json | jq -r '.[].name'"))
+    .action(async (options: JsonOption) => {
+      const loops = await fleet.list();
+      report(options, loops, ...loopTable(loops));
+    });
+
+  program
+    .command('status')
+    .summary('say what a loop is doing, and why a wake is held')
+    .argument('[name]', "default: this folder's loop, or else the supervisor and all loops")
+    .option('--json', 'print it as JSON')
+    .addHelpText('after', examples('claude-loop status api', 'claude-loop status api --json | jq .held'))
+    .action(status);
+
+  program
+    .command('tail')
+    .summary("print the end of a loop's pane or log; on a terminal, follow it")
+    .argument('[name]', "default: this folder's loop")
+    .option('-n, --lines <count>', 'how many lines', wholeNumber('--lines', 20_000), 40)
+    .option('--timer', "the kernel's log, not the pane")
+    .option('--log', 'the same as --timer')
+    .option('--stop-hook', 'only the ends of turns in that log')
+    .option('--once', 'do not follow')
+    .option('-f, --follow', 'follow even when not on a terminal')
+    .option('--json', 'print the lines as JSON')
+    .addHelpText('after', examples('claude-loop tail api --lines 30', 'claude-loop tail api --timer'))
+    .action(tail);
+
+  program
+    .command('classify')
+    .summary('say how claude-loop reads a screen')
+    .option('--screen <file>', 'the output of tmux capture-pane -p -e, or - for standard input')
+    .option('--json', 'accepted; the answer is always JSON')
+    .addHelpText('after', examples('tmux capture-pane -p -e | claude-loop classify --screen -'))
+    .action(classify);
+}

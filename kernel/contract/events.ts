@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { afkModeSchema, loopStateSchema } from './status.ts';
+
+export const turnOutcomeSchema = z.enum(['finished', 'interrupted', 'failed']);
+export type TurnOutcome = z.infer<typeof turnOutcomeSchema>;
+
+export const typedWakeSchema = z.object({
+  nonce: z.string(),
+  source: z.string(),
+  /** What the source needs to take the item off its queue. */
+  ref: z.string().nullable(),
+  text: z.string(),
+  /** The proxy's count of human input, to tell later whether a draft is this text alone. */
+  inputCount: z.int(),
+});
+export type TypedWake = z.infer<typeof typedWakeSchema>;
+
+export const loopEventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('kernel.started'), pid: z.int(), runId: z.string() }),
+  z.object({ type: z.literal('state'), state: loopStateSchema, reason: z.string().nullable() }),
+  z.object({ type: z.literal('presence'), mode: afkModeSchema }),
+  z.object({ type: z.literal('problem'), text: z.string() }),
+  z.object({ type: z.literal('turn.began') }),
+  z.object({ type: z.literal('turn.ended'), outcome: turnOutcomeSchema, said: z.string().nullable() }),
+  z.object({ type: z.literal('question.denied') }),
+  z.object({ type: z.literal('spend'), usd: z.number() }),
+  typedWakeSchema.extend({ type: z.literal('wake.typed') }),
+  z.object({ type: z.literal('wake.delivered'), nonce: z.string(), source: z.string() }),
+  z.object({ type: z.literal('wake.withdrawn'), nonce: z.string(), why: z.string() }),
+  z.object({ type: z.literal('loop.ended'), cause: z.string() }),
+]);
+export type LoopEvent = z.infer<typeof loopEventSchema>;
+
+/** A line of events.jsonl. */
+export const journalLineSchema = z.intersection(z.object({ v: z.literal(1), at: z.iso.datetime() }), loopEventSchema);
+export type JournalLine = z.infer<typeof journalLineSchema>;

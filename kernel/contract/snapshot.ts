@@ -1,0 +1,57 @@
+import * as z from 'zod';
+import { afkModeSchema, loopStatusSchema } from './status.ts';
+
+/** A pid, with the start time that tells its process from a later one with the same number. */
+export const processIdSchema = z.object({ pid: z.int().positive(), started: z.string() });
+export type ProcessId = z.infer<typeof processIdSchema>;
+
+/** What a kernel needs to carry on where the last one of the same run ended. */
+export const pilotMemorySchema = z.object({
+  sealed: z.boolean().default(false),
+  afkMode: afkModeSchema.default('away'),
+  afkUntilMs: z.number().nullable().default(null),
+  wakeAsked: z.boolean().default(false),
+  emptyTurns: z.int().default(0),
+  backoffUntilMs: z.number().nullable().default(null),
+  hooksSeen: z.boolean().default(false),
+});
+export type PilotMemory = z.infer<typeof pilotMemorySchema>;
+
+/** What outlives a run: the conversation to resume, and the totals. */
+export const historySchema = z.object({
+  sessionId: z.string().nullable().default(null),
+  transcriptPath: z.string().nullable().default(null),
+  /** A prompt among Claude's arguments, which a resumed conversation must not get again. */
+  openingPrompt: z.string().nullable().default(null),
+  spendUsd: z.number().default(0),
+  /** Claude's own running total at its last reading, and the conversation that it was for. */
+  reading: z.object({ sessionId: z.string(), usd: z.number() }).nullable().default(null),
+  wakes: z.int().default(0),
+  lastWakeAt: z.iso.datetime().nullable().default(null),
+});
+export type History = z.infer<typeof historySchema>;
+
+export const endingSchema = z.object({
+  cause: z.enum(['stopped', 'exited', 'crashed', 'killed', 'lost']),
+  text: z.string(),
+  /** The last lines in the pane, when Claude failed. */
+  output: z.string().nullable(),
+});
+export type Ending = z.infer<typeof endingSchema>;
+
+/** snapshot.json: the kernel's last word. */
+export const snapshotSchema = z.object({
+  version: z.literal(1),
+  runId: z.string(),
+  writtenAtMs: z.number(),
+  status: loopStatusSchema,
+  processes: z.object({
+    kernel: processIdSchema.nullable(),
+    proxy: processIdSchema.nullable(),
+    claude: processIdSchema.nullable(),
+  }),
+  pilot: pilotMemorySchema,
+  history: historySchema,
+  ending: endingSchema.nullable(),
+});
+export type Snapshot = z.infer<typeof snapshotSchema>;

@@ -1,0 +1,44 @@
+import type { HookPayload } from '../contract/claude.ts';
+
+/** One turn that does nothing is forgiven: the work may simply have been done by someone else. */
+const EMPTY_TURNS_FREE = 1;
+const BACKOFF_MS_MAX = 3_600_000;
+const CALLS_REMEMBERED = 500;
+
+/** How long a standing source waits after this many turns in a row that did nothing. */
+export function emptyTurnBackoffMs(emptyTurns: number, firstMs: number): number {
+  if (emptyTurns <= EMPTY_TURNS_FREE) return 0;
+  return Math.min(firstMs * 2 ** (emptyTurns - EMPTY_TURNS_FREE - 1), Math.max(BACKOFF_MS_MAX, firstMs));
+}
+
+function fingerprint(call: HookPayload): number {
+  // Claude words a call's description afresh each time, and no two calls take equally long.
+  const stable = (key: string, value: unknown): unknown => (/^description$|duration/i.test(key) ? undefined : value);
+  const text = JSON.stringify([call.tool_name, call.tool_input, call.tool_response], stable);
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash;
+}
+
+/** Tells a turn that did something from one that used no tool, or only repeated calls and their results. */
+export class ToolNovelty {
+  readonly #seen = new Set<number>();
+  #novel = false;
+
+  note(call: HookPayload): void {
+    const print = fingerprint(call);
+    if (!this.#seen.delete(print)) this.#novel = true;
+    this.#seen.add(print);
+    for (const oldest of this.#seen) {
+      if (this.#seen.size <= CALLS_REMEMBERED) break;
+      this.#seen.delete(oldest);
+    }
+  }
+
+  /** Whether anything new was done since the last time that this was asked. */
+  take(): boolean {
+    const novel = this.#novel;
+    this.#novel = false;
+    return novel;
+  }
+}

@@ -1,0 +1,128 @@
+import { assign, enqueueActions, setup } from 'xstate';
+import type { Report } from '../../contract/claude.ts';
+import type { TurnOutcome } from '../../contract/events.ts';
+
+export interface Failure {
+  /** StopFailure's word for it, such as `server_error`. Other witnesses give only the message. */
+  code: string | null;
+  message: string;
+}
+
+export type TurnEvent =
+  | { type: 'prompt' }
+  | { type: 'stop'; background: boolean }
+  | { type: 'failure'; failure: Failure }
+  | { type: 'compacting' }
+  | { type: 'compacted' }
+  | { type: 'report'; report: Report }
+  /** From the session file and the screen, which cover what hooks and OSC 7501 miss. */
+  | { type: 'seen-busy' }
+  | { type: 'seen-quiet'; nowMs: number; failure: string | null };
+
+export type TurnNews = { type: 'began' } | { type: 'ended'; outcome: TurnOutcome };
+
+interface TurnContext {
+  /** The last OSC 7501 report; null while there has been none. */
+  report: Report | null;
+  open: boolean;
+  stopSeen: boolean;
+  failure: Failure | null;
+  quietSinceMs: number | null;
+}
+
+/** Claude looks idle for a moment between a prompt and its spinner, so one look proves nothing. */
+export const QUIET_PROOF_MS = 1500;
+
+function reported(event: TurnEvent): string | null {
+  if (event.type !== 'report') return null;
+  return event.report.state === 'blocked' && event.report.kind === 'auth' ? 'error' : event.report.state;
+}
+
+function failureOf(known: Failure | null, event: TurnEvent): Failure | null {
+  if (event.type === 'failure') return event.failure;
+  const message = event.type === 'report' ? event.report.message : event.type === 'seen-quiet' ? event.failure : null;
+  return known ?? { code: null, message: message ?? 'An error with no message' };
+}
+
+/** What Claude is doing, from hooks and OSC 7501 first, and from looking at it where they fall silent. */
+export const turnMachine = setup({
+  types: { context: {} as TurnContext, events: {} as TurnEvent, emitted: {} as TurnNews },
+  guards: {
+    reports: ({ event }, state: string) => reported(event) === state,
+    leavesBackground: ({ event }) => event.type === 'stop' && event.background,
+    // A Stop hook of the user's may yet carry the turn on, and only OSC 7501 knows.
+    reportWillFollow: ({ context }) => context.report?.state === 'working',
+    unreported: ({ context }) => context.report === null,
+    showsFailure: ({ context, event }) => event.type === 'seen-quiet' && event.failure !== null && !context.stopSeen,
+    provenQuiet: ({ context, event }) =>
+      event.type === 'seen-quiet' && context.quietSinceMs !== null && event.nowMs - context.quietSinceMs >= QUIET_PROOF_MS,
+  },
+  actions: {
+    noteReport: assign({ report: ({ context, event }) => (event.type === 'report' ? event.report : context.report) }),
+    noteFailure: assign({ failure: ({ context, event }) => failureOf(context.failure, event) }),
+    noteStop: assign({ stopSeen: true }),
+    noteQuiet: assign({
+      quietSinceMs: ({ context, event }) => (event.type === 'seen-quiet' ? (context.quietSinceMs ?? event.nowMs) : null),
+    }),
+    begin: enqueueActions(({ context, enqueue }) => {
+      enqueue.assign({ open: true, stopSeen: false, failure: null, quietSinceMs: null });
+      if (!context.open) enqueue.emit({ type: 'began' });
+    }),
+    end: enqueueActions(({ context, event, enqueue }) => {
+      enqueue.assign({ open: false, quietSinceMs: null, failure: null });
+      const finished = context.stopSeen || reported(event) === 'done';
+      if (context.open) enqueue.emit({ type: 'ended', outcome: finished ? 'finished' : 'interrupted' });
+    }),
+    fail: enqueueActions(({ context, enqueue }) => {
+      enqueue.assign({ open: false, quietSinceMs: null });
+      if (context.open) enqueue.emit({ type: 'ended', outcome: 'failed' });
+    }),
+  },
+}).createMachine({
+  id: 'turn',
+  context: { report: null, open: false, stopSeen: false, failure: null, quietSinceMs: null },
+  initial: 'idle',
+  on: {
+    prompt: { target: '.active.working', actions: 'begin' },
+    compacting: { target: '.active.compacting', actions: 'begin' },
+    failure: { target: '.failed', actions: 'noteFailure' },
+    stop: [
+      { guard: 'leavesBackground', target: '.active.background', actions: 'noteStop' },
+      { guard: 'reportWillFollow', actions: 'noteStop' },
+      { target: '.idle', actions: 'noteStop' },
+    ],
+    report: [
+      { guard: { type: 'reports', params: 'working' }, target: '.active.working', actions: ['noteReport', 'begin'] },
+      { guard: { type: 'reports', params: 'blocked' }, target: '.active.blocked', actions: 'noteReport' },
+      { guard: { type: 'reports', params: 'error' }, target: '.failed', actions: ['noteReport', 'noteFailure'] },
+      { guard: { type: 'reports', params: 'done' }, target: '.idle', actions: 'noteReport' },
+      { guard: { type: 'reports', params: 'idle' }, target: '.idle', actions: 'noteReport' },
+      // `clear`, or a word from a later Claude Code: the other witnesses take over.
+      { actions: assign({ report: null }) },
+    ],
+    'seen-busy': { guard: 'unreported', target: '.active.working', actions: 'begin' },
+  },
+  states: {
+    idle: { entry: 'end' },
+    failed: { entry: 'fail' },
+    active: {
+      initial: 'working',
+      on: {
+        'seen-busy': { actions: 'noteQuiet' },
+        'seen-quiet': [
+          { guard: ({ context }) => context.quietSinceMs === null, actions: 'noteQuiet' },
+          { guard: 'provenQuiet', target: 'healing', actions: 'noteQuiet' },
+        ],
+      },
+      states: {
+        working: {},
+        blocked: {},
+        background: { on: { report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' } } },
+        compacting: {
+          on: { compacted: 'working', report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' } },
+        },
+      },
+    },
+    healing: { always: [{ guard: 'showsFailure', target: 'failed', actions: 'noteFailure' }, { target: 'idle' }] },
+  },
+});

@@ -1,0 +1,59 @@
+import { type Actor, createActor } from 'xstate';
+import type { Config } from '../../contract/config.ts';
+import type { AfkMode } from '../../contract/status.ts';
+import type { Clock } from '../clock.ts';
+import { presenceMachine } from '../machines/presence.ts';
+
+/** Turns what the human does into presence. */
+export class Attendance {
+  readonly actor: Actor<typeof presenceMachine>;
+  readonly #clock: Clock;
+  readonly #config: Config;
+  #lastPressMs = -Infinity;
+  #chosen = false;
+
+  constructor(clock: Clock, config: Config) {
+    this.#clock = clock;
+    this.#config = config;
+    this.actor = createActor(presenceMachine, { clock, input: { holdMs: config.presenceHoldSeconds * 1000 } }).start();
+  }
+
+  get mode(): AfkMode {
+    return this.actor.getSnapshot().value.mode;
+  }
+
+  get untilMs(): number | null {
+    return this.actor.getSnapshot().context.untilMs;
+  }
+
+  get typing(): boolean {
+    return this.actor.getSnapshot().value.keyboard === 'typing';
+  }
+
+  typed(ageMs: number, arms: boolean): void {
+    this.actor.send({ type: 'typed', nowMs: this.#clock.now(), ageMs, arms });
+  }
+
+  /** A key that is held down repeats, and must count as one press. */
+  pressed(): void {
+    const nowMs = this.#clock.now();
+    const repeat = Math.abs(nowMs - this.#lastPressMs) < this.#config.afkWindowMs;
+    this.#lastPressMs = nowMs;
+    if (!repeat) this.choose('cycle');
+  }
+
+  choose(mode: AfkMode | 'cycle'): void {
+    this.#chosen = true;
+    if (mode === 'cycle') this.actor.send({ type: 'cycle', nowMs: this.#clock.now() });
+    else this.restore(mode, null);
+  }
+
+  restore(mode: AfkMode, untilMs: number | null): void {
+    this.actor.send({ type: 'set', nowMs: this.#clock.now(), mode, untilMs });
+  }
+
+  /** After boot the mode is the one asked for at launch, unless the user has picked another since. */
+  bootEnded(wait: boolean): void {
+    if (wait && !this.#chosen && this.mode === 'away') this.restore('hold', null);
+  }
+}

@@ -1,0 +1,107 @@
+import type { TypedWake } from '../../contract/events.ts';
+import type { Counters } from '../../contract/messages.ts';
+import type { WakeSteps, Whereabouts } from '../machines/wake.ts';
+import { promptFor } from '../text.ts';
+import type { Work } from '../work.ts';
+import type { Agenda } from './agenda.ts';
+import type { Eyes } from './eyes.ts';
+import type { PilotPorts } from './ports.ts';
+
+/** What the courier needs to know about the pane at this instant. */
+export interface PaneNow {
+  /** Null while the proxy is not connected, or a human's input is too fresh to show on the screen. */
+  counters(): Counters | null;
+  clear(): boolean;
+  busy(): boolean;
+  hooksWork(): boolean;
+}
+
+/** Carries work into the prompt: counters, then the screen, then the journal, and only then the keys. */
+export class Courier implements WakeSteps {
+  /** Nonces that Claude has confirmed. A hook can come before the proxy's own answer. */
+  readonly #confirmed = new Set<string>();
+  readonly #ports: PilotPorts;
+  readonly #agenda: Agenda;
+  readonly #eyes: Eyes;
+  readonly #pane: PaneNow;
+  #current: TypedWake | null;
+  /** The last wake given up for lost, in case it arrives after all. */
+  #lost: TypedWake | null = null;
+  #turnBegan = false;
+
+  constructor(ports: PilotPorts, agenda: Agenda, eyes: Eyes, pane: PaneNow, inFlight: TypedWake | null) {
+    this.#ports = ports;
+    this.#agenda = agenda;
+    this.#eyes = eyes;
+    this.#pane = pane;
+    this.#current = inFlight;
+  }
+
+  compose(): Promise<Work | null> {
+    return this.#agenda.next();
+  }
+
+  async type(work: Work): Promise<TypedWake | null> {
+    const counters = this.#pane.counters();
+    if (counters === null || (await this.#eyes.look()) === null) return null;
+    if (!this.#pane.clear() || !this.#agenda.stands(work)) return null;
+    const wake: TypedWake = { ...work, nonce: this.#ports.nonce(), inputCount: counters.input };
+    this.#ports.record({ type: 'wake.typed', ...wake });
+    this.#current = wake;
+    this.#turnBegan = false;
+    const refusal = await this.#ports.type({ paste: promptFor(wake.nonce, wake.text), keys: '\r' }, counters);
+    if (refusal === null) return wake;
+    this.#current = null;
+    this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: `the proxy refused: ${refusal}` });
+    return null;
+  }
+
+  /** Takes the nonces of a submitted prompt. The item leaves its queue here, before the hook is answered. */
+  confirm(nonces: string[]): void {
+    for (const wake of [this.#current, this.#lost]) {
+      if (wake !== null && nonces.includes(wake.nonce)) this.delivered(wake);
+    }
+  }
+
+  isConfirmed(wake: TypedWake | null): boolean {
+    return wake !== null && this.#confirmed.has(wake.nonce);
+  }
+
+  turnBegan(): void {
+    this.#turnBegan = true;
+  }
+
+  async search(wake: TypedWake): Promise<Whereabouts> {
+    if (await this.#ports.transcriptHas(wake.nonce)) return 'delivered';
+    const untouched = this.#pane.counters()?.input === wake.inputCount;
+    const screen = (await this.#eyes.look())?.screen;
+    if (screen === undefined || screen.screen === 'dialog' || screen.screen === 'unknown') return 'unsure';
+    // The prompt was empty, and nobody has typed since, so what it holds is ours.
+    if (screen.draft !== null) return untouched && !this.#turnBegan ? 'in-prompt' : 'unsure';
+    if (this.#turnBegan && !this.#pane.hooksWork()) return 'delivered';
+    return this.#pane.busy() ? 'unsure' : 'nowhere';
+  }
+
+  async pressEnter(wake: TypedWake): Promise<void> {
+    const counters = this.#pane.counters();
+    if (counters?.input !== wake.inputCount) return;
+    const screen = (await this.#eyes.look())?.screen;
+    if (screen?.screen !== 'draft' || this.#turnBegan || this.isConfirmed(wake)) return;
+    await this.#ports.type({ paste: null, keys: '\r' }, counters);
+  }
+
+  delivered(wake: TypedWake): void {
+    if (this.isConfirmed(wake)) return;
+    for (const nonce of this.#confirmed) if (nonce !== this.#current?.nonce) this.#confirmed.delete(nonce);
+    this.#confirmed.add(wake.nonce);
+    if (wake === this.#lost) this.#lost = null;
+    this.#agenda.delivered(wake.source, wake.ref);
+    this.#ports.record({ type: 'wake.delivered', nonce: wake.nonce, source: wake.source });
+  }
+
+  lost(wake: TypedWake): void {
+    this.#current = null;
+    this.#lost = wake;
+    this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'it never arrived' });
+  }
+}

@@ -1,0 +1,43 @@
+// How hooks and sights bear on the turn machine.
+import type { HookPayload, Report } from '../../contract/claude.ts';
+import type { TurnEvent } from '../machines/turn.ts';
+import type { Sight } from './ports.ts';
+
+export const QUESTION_DENIAL = JSON.stringify({
+  hookSpecificOutput: {
+    hookEventName: 'PreToolUse',
+    permissionDecision: 'deny',
+    permissionDecisionReason:
+      'The user is away from the keyboard (AFK), so nobody can answer. Choose the most reasonable option ' +
+      'yourself, say what you assumed, and carry on. If the choice is risky or cannot be undone, leave it, ' +
+      'write the question in your reply, and continue with other work.',
+  },
+});
+
+export function turnEventFor(hook: HookPayload): TurnEvent | null {
+  // A subagent's failure or compaction is not the turn's.
+  if (hook.agent_id !== undefined) return null;
+  switch (hook.hook_event_name) {
+    case 'UserPromptSubmit':
+      return { type: 'prompt' };
+    case 'Stop':
+      return { type: 'stop', background: (hook.background_tasks ?? []).length > 0 };
+    case 'StopFailure':
+      return { type: 'failure', failure: { code: hook.error ?? null, message: hook.last_assistant_message ?? '' } };
+    case 'PreCompact':
+      return { type: 'compacting' };
+    case 'PostCompact':
+      return { type: 'compacted' };
+    default:
+      return null;
+  }
+}
+
+/** The session file outranks the screen, and with no session file a report of work outranks a quiet screen. */
+export function sightEvent({ screen, session }: Sight, report: Report | null, nowMs: number): TurnEvent | null {
+  const status = session?.status;
+  if (status === 'busy' || status === 'shell' || screen.screen === 'busy') return { type: 'seen-busy' };
+  if (screen.screen === 'dialog' || screen.screen === 'unknown' || status === 'waiting') return null;
+  if (status !== 'idle' && (screen.background || report?.state === 'working')) return { type: 'seen-busy' };
+  return { type: 'seen-quiet', nowMs, failure: screen.failure };
+}

@@ -1,0 +1,52 @@
+export interface Cell {
+  char: string;
+  inverse: boolean;
+  /** Dim, or in the grey that placeholders use where there is no dim. */
+  faint: boolean;
+}
+
+export interface Row {
+  text: string;
+  cells: Cell[];
+}
+
+interface Pen {
+  inverse: boolean;
+  dim: boolean;
+  grey: boolean;
+}
+
+// eslint-disable-next-line no-control-regex -- escape sequences are what this file reads
+const TOKEN = /\x1b\[([0-9;:]*)m|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|([^\x00-\x09\x0b-\x1f])/gu;
+
+function applyStyle(pen: Pen, parameters: string): void {
+  const codes = parameters.split(';');
+  for (let index = 0; index < codes.length; index++) {
+    const written = codes[index] ?? '';
+    const code = written.includes(':') ? -1 : Number(written);
+    if (code === 0) Object.assign(pen, { inverse: false, dim: false, grey: false });
+    else if (code === 2 || code === 22) pen.dim = code === 2;
+    else if (code === 7 || code === 27) pen.inverse = code === 7;
+    else if (code === 38 || code === 48 || code === 58) {
+      const indexed = codes[index + 1] === '5';
+      if (code === 38) pen.grey = indexed && codes[index + 2] === '8';
+      index += indexed ? 2 : 4;
+    } else if ((code >= 30 && code <= 39) || (code >= 90 && code <= 97)) pen.grey = code === 90;
+  }
+}
+
+/** Reads the output of `capture-pane -p -e`, in which a style runs on from one line to the next. */
+export function parseRows(capture: string): Row[] {
+  const pen: Pen = { inverse: false, dim: false, grey: false };
+  let row: Row = { text: '', cells: [] };
+  const rows = [row];
+  for (const [, style, char] of capture.replace(/^\uFEFF/, '').matchAll(TOKEN)) {
+    if (style !== undefined) applyStyle(pen, style);
+    else if (char === '\n') rows.push((row = { text: '', cells: [] }));
+    else if (char !== undefined) {
+      row.text += char;
+      row.cells.push({ char, inverse: pen.inverse, faint: pen.dim || pen.grey });
+    }
+  }
+  return rows;
+}

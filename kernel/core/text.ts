@@ -1,0 +1,43 @@
+// Outside text stays text: these make it safe to paste into Claude or to show on a terminal.
+
+const HIDDEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}]/gu;
+
+/** The text without anything that a terminal would act on, or that cannot be seen. */
+export function visibleText(text: string): string {
+  return text.replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n').replace(HIDDEN, '');
+}
+
+export function clip(text: string, charsMax: number): string {
+  return text.length <= charsMax ? text : `${text.slice(0, charsMax - 1).replace(/\p{Cs}$/u, '')}…`;
+}
+
+/** One bounded line, for a status, a log or a notice. */
+export function oneLine(text: string, charsMax = 200): string {
+  const plain = text.slice(0, charsMax * 20).replace(/\p{Cc}\[[\d;]*m/gu, '');
+  return clip(visibleText(plain).replace(/\s+/g, ' ').trim(), charsMax);
+}
+
+export function wakeTag(nonce: string): string {
+  return `[loop ${nonce}]`;
+}
+
+/** The nonces of our wakes that a submitted prompt carries. */
+export function noncesIn(prompt: string): string[] {
+  return [...prompt.matchAll(/\[loop ([0-9a-z]+)\]/g)].map((match) => match[1] ?? '');
+}
+
+/**
+ * What to paste so that Claude receives `text` as words. The tag keeps `!` and `/` from starting a
+ * command, a backslash keeps `@path` from attaching a file, and a final space keeps a backslash
+ * from turning our Enter into a newline.
+ */
+export function promptFor(nonce: string, text: string): string {
+  const body = visibleText(text)
+    .trimEnd()
+    .replace(/(?<![A-Za-z0-9])@/g, '\\@');
+  return `${wakeTag(nonce)} ${body}${body.endsWith('\\') ? ' ' : ''}`;
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,31 @@
+/** One wake's worth of work. */
+export interface Work {
+  source: string;
+  /** What the source needs to take the item off its queue, also after a restart. */
+  ref: string | null;
+  text: string;
+}
+
+/** The moments at which a loop looks for work by itself. */
+export type Moment = 'boot' | 'tick' | 'turn-end';
+
+/** Somewhere that work comes from. It tells its owner when `waiting` or `problem` changes. */
+export interface Source {
+  readonly name: string;
+  /** What makes it wake the loop, as a phrase. */
+  readonly wakesOn: string | null;
+  /** It reports a condition that can stay true for ever, so it backs off while its turns do nothing. */
+  readonly standing: boolean;
+  /** Whether it needs asking on a timer. */
+  readonly ticks: boolean;
+  ask(moment: Moment): void;
+  /** Null while it is finding out. */
+  waiting(): boolean | null;
+  /** The next piece of work, which stays in the queue until `delivered`. */
+  peek(): Promise<Work | null>;
+  /** For a queue that others can take items from: whether this one is still in it. */
+  holds?(ref: string | null): boolean;
+  delivered(ref: string | null): void;
+  problem(): string | null;
+  close(): void;
+}

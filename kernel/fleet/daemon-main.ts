@@ -1,0 +1,48 @@
+// The headless supervisor: `daemon.js [--while-needed]`.
+import { existsSync } from 'node:fs';
+import { LoopError } from '../contract/errors.ts';
+import { stateRoot } from '../store/paths.ts';
+import { supervisorPaths } from '../store/supervisor-files.ts';
+import { showDesktopNotice } from './desktop-notice.ts';
+import { supervise } from './supervisor.ts';
+
+/** A daemon that started by itself goes once no loop has run for this long. */
+const UNNEEDED_MS = 60_000;
+
+const root = stateRoot(process.env);
+const paths = supervisorPaths(root);
+let whileNeeded = process.argv.includes('--while-needed');
+const { promise: finished, resolve: finish } = Promise.withResolvers<unknown>();
+let unneeded: NodeJS.Timeout | undefined;
+
+try {
+  const supervisor = await supervise({
+    root,
+    env: process.env,
+    host: 'daemon',
+    onLoops: (loops) => {
+      clearTimeout(unneeded);
+      if (whileNeeded && loops.every(({ state }) => state === 'stopped')) unneeded = setTimeout(finish, UNNEEDED_MS);
+    },
+    onNotice: (notice) => void showDesktopNotice(notice, process.env),
+    onStay: () => {
+      whileNeeded = false;
+      clearTimeout(unneeded);
+    },
+    onYield: () => finish(null),
+  });
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, finish);
+  // With its lock file deleted it would no longer be the only one.
+  setInterval(() => {
+    if (!existsSync(paths.lock)) finish(null);
+  }, 5000);
+  // It may have been on its way up when the user stopped the daemon.
+  if (whileNeeded && existsSync(paths.stopped)) finish(null);
+  if (!whileNeeded) console.log(`Supervising the loops in ${root}. Stopping the daemon leaves them running.`);
+  await finished;
+  await supervisor.close();
+} catch (error) {
+  if (!(error instanceof LoopError)) throw error;
+  if (!whileNeeded) console.log(error.message);
+}
+process.exit(0);

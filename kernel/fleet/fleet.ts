@@ -1,0 +1,44 @@
+import { LoopError } from '../contract/errors.ts';
+import type { FleetApi } from '../contract/fleet-api.ts';
+import type { Request } from '../contract/messages.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { askKernel } from '../loop/socket-client.ts';
+import { Inbox } from '../store/inbox.ts';
+import { loopPaths } from '../store/paths.ts';
+import { pollFor } from '../store/waiting.ts';
+import { startDemo } from './demo/start.ts';
+import { relaunchLoop, removeLoop, stopLoop } from './lifecycle.ts';
+import { isOurs, isRunning, listLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
+
+/** Long enough for the supervisor to bring a dead kernel back. */
+const KERNEL_WAIT_MS = 4000;
+const STATUS_ANSWER_MS = 3000;
+
+/** The verbs, written once for the command, the tray and the window. */
+export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
+  const command = async (name: string, request: Request): Promise<LoopStatus> => {
+    const answer = await pollFor(KERNEL_WAIT_MS, () => askKernel(requireRunning(openLoop(root, name)).paths.socket, request));
+    if (answer !== null) return answer;
+    throw new LoopError(`The kernel of ${name} does not answer. Run: claude-loop reload ${name}`);
+  };
+  const demo = async (): Promise<LoopStatus> => (await startDemo(root, env)).status;
+  return {
+    list: () => Promise.try(() => listLoops(root)),
+    status: async (name) => {
+      const found = peekLoop(loopPaths(root, name)) ?? openLoop(root, name);
+      const live = isOurs(found) && isRunning(found);
+      return (live ? await askKernel(found.paths.socket, { verb: 'status' }, STATUS_ANSWER_MS) : null) ?? found.status;
+    },
+    wake: (name) => command(name, { verb: 'wake' }),
+    afk: (name, mode) => command(name, { verb: 'afk', mode }),
+    send: (name, text) => Promise.try(() => new Inbox(openLoop(root, name).paths.inbox).add(text)),
+    stop: async (name) => (await stopLoop(root, env, name)).status,
+    resume: async (name) => {
+      const loop = openLoop(root, name);
+      if (isRunning(loop)) return loop.status;
+      return loop.plate.demo ? demo() : (await relaunchLoop(root, env, name)).loop.status;
+    },
+    remove: (name, force) => removeLoop(root, env, name, force),
+    demo,
+  };
+}

@@ -1,0 +1,98 @@
+// What the state root says about its loops, read without asking any kernel.
+import { existsSync, statSync } from 'node:fs';
+import { sep } from 'node:path';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import type { Plate } from '../contract/plate.ts';
+import type { Snapshot } from '../contract/snapshot.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { hold } from '../core/holds.ts';
+import { stoppedStatus } from '../loop/ending.ts';
+import { blankStatus, snapshotOfRun } from '../loop/first-snapshot.ts';
+import { namesIn } from '../store/files.ts';
+import { Inbox } from '../store/inbox.ts';
+import { inspectPlate, readPlate, readSnapshot } from '../store/loop-files.ts';
+import { isLoopName, type LoopPaths, loopPaths } from '../store/paths.ts';
+import { isAlive } from '../store/processes.ts';
+
+export interface Loop {
+  paths: LoopPaths;
+  plate: Plate;
+  snapshot: Snapshot;
+  status: LoopStatus;
+}
+
+/** How long a start may take to get its first kernel going before the loop counts as abandoned. */
+export const FIRST_KERNEL_MS = 20_000;
+
+export function awaitsFirstKernel({ plate, snapshot }: Pick<Loop, 'plate' | 'snapshot'>): boolean {
+  return snapshot.writtenAtMs === 0 && Math.abs(Date.now() - Date.parse(plate.startedAt)) < FIRST_KERNEL_MS;
+}
+
+/** The snapshot is the kernel's last word. This corrects it for a kernel that has died since. */
+function presentStatus(paths: LoopPaths, plate: Plate, snapshot: Snapshot): LoopStatus {
+  const { kernel, proxy, claude } = snapshot.processes;
+  const status = { ...snapshot.status, queued: new Inbox(paths.inbox).ids().length };
+  if (snapshot.ending !== null) return { ...status, workWaiting: status.queued > 0 };
+  if (isAlive(kernel) || awaitsFirstKernel({ plate, snapshot })) return status;
+  const paneRuns = proxy === null && claude === null ? existsSync(plate.tmux.socket) : isAlive(proxy) || isAlive(claude);
+  if (!paneRuns) return stoppedStatus(status, 'Its tmux session has gone', status.since);
+  const held = hold('no-kernel', `Its kernel is not running. Run: claude-loop reload ${paths.name}`);
+  return { ...status, state: 'recovering', held, detail: null, nextCheckAt: null, pids: { ...status.pids, kernel: null } };
+}
+
+function loopOf(paths: LoopPaths, plate: Plate): Loop {
+  const snapshot = snapshotOfRun(plate, readSnapshot(paths));
+  return { paths, plate, snapshot, status: presentStatus(paths, plate, snapshot) };
+}
+
+export function openLoop(root: string, name: string): Loop {
+  const paths = loopPaths(root, name);
+  return loopOf(paths, readPlate(paths));
+}
+
+/** A loop of ours, or just the status of a folder that we can only list; null when it is no loop at all. */
+export function peekLoop(paths: LoopPaths): Loop | Pick<Loop, 'status'> | null {
+  const reading = inspectPlate(paths);
+  if (reading.kind === 'absent') return null;
+  if (reading.kind === 'ours') return loopOf(paths, reading.plate);
+  const foreign = reading.kind === 'foreign';
+  const since = (statSync(paths.plate, { throwIfNoEntry: false })?.mtime ?? new Date()).toISOString();
+  const detail = foreign ? 'Belongs to the original claude-loop' : reading.why;
+  return { status: { ...stoppedStatus(blankStatus(paths.name, foreign ? reading.cwd : '', since), detail, since), foreign } };
+}
+
+export function isOurs(loop: Loop | Pick<Loop, 'status'> | null): loop is Loop {
+  return loop !== null && 'plate' in loop;
+}
+
+export function loopNames(root: string): string[] {
+  return namesIn(root).filter(isLoopName);
+}
+
+export function listLoops(root: string): LoopStatus[] {
+  return loopNames(root).flatMap((name) => peekLoop(loopPaths(root, name))?.status ?? []);
+}
+
+export function ourLoops(root: string): Loop[] {
+  return loopNames(root)
+    .map((name) => peekLoop(loopPaths(root, name)))
+    .filter(isOurs);
+}
+
+export function isRunning(loop: Pick<Loop, 'status'>): boolean {
+  return loop.status.state !== 'stopped';
+}
+
+export function requireRunning(loop: Loop): Loop {
+  if (isRunning(loop)) return loop;
+  throw new LoopError(`${loop.paths.name} is stopped. Start it again with: claude-loop resume ${loop.paths.name}`);
+}
+
+/** The loop that works in this folder or the nearest one above it, a running one first; null if there is none. */
+export function loopNameAt(root: string, folder: string): string | null {
+  const within = ourLoops(root).filter(({ plate }) => `${folder}${sep}`.startsWith(`${plate.cwd}${sep}`));
+  const nearest = within.filter(({ plate }) => within.every((other) => other.plate.cwd.length <= plate.cwd.length));
+  const names = (nearest.some(isRunning) ? nearest.filter(isRunning) : nearest).map(({ paths }) => paths.name);
+  if (names.length > 1) throw new UsageError(`This folder has several loops: ${names.join(', ')}. Name one.`);
+  return names[0] ?? null;
+}

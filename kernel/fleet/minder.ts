@@ -1,0 +1,131 @@
+import type { WebSocket } from 'ws';
+import { messageOf } from '../contract/errors.ts';
+import type { ToKernel } from '../contract/messages.ts';
+import type { ProcessId } from '../contract/snapshot.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { Alarm } from '../core/clock.ts';
+import { hold } from '../core/holds.ts';
+import { type KeyedNotice, noticeFor } from '../core/notices.ts';
+import { openSocket } from '../loop/socket-client.ts';
+import type { Log } from '../store/log.ts';
+import type { LoopPaths } from '../store/paths.ts';
+import { isAlive, signal } from '../store/processes.ts';
+import { systemClock } from '../store/waiting.ts';
+import { watchFolder } from '../store/watch.ts';
+import { loopEnvironment, reviveKernel } from './kernels.ts';
+import { awaitsFirstKernel, isOurs, type Loop, peekLoop } from './loops.ts';
+
+const RECHECK_MS = 100;
+const FALSE_STARTS_MAX = 5;
+/** Silence is counted in beats, not time, so that a machine waking from sleep raises no alarm. */
+const SILENT_BEATS_MAX = 3;
+export const BEAT_MS = 7000;
+
+/** The supervisor's care of one loop: keeps its status fresh, and its kernel alive while it is meant to run. */
+export class Minder {
+  status: LoopStatus | null = null;
+  notice: KeyedNotice | null = null;
+  readonly #paths: LoopPaths;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #log: Log;
+  readonly #changed: () => void;
+  readonly #unwatch: () => void;
+  readonly #recheck = new Alarm(systemClock, () => this.review());
+  #link: { socket: WebSocket; kernel: ProcessId; silentBeats: number } | null = null;
+  #revived: ProcessId | 'starting' | null = null;
+  #runId = '';
+  #falseStarts = 0;
+  #closed = false;
+
+  constructor(paths: LoopPaths, env: NodeJS.ProcessEnv, log: Log, changed: () => void) {
+    this.#paths = paths;
+    this.#env = env;
+    this.#log = log;
+    this.#changed = changed;
+    this.#unwatch = watchFolder(paths.dir, (file) => {
+      if (file === null || file === 'plate.json' || file === 'snapshot.json') this.review();
+    });
+  }
+
+  review(): void {
+    if (this.#closed) return;
+    try {
+      const loop = peekLoop(this.#paths);
+      this.status = loop?.status ?? null;
+      this.notice = null;
+      if (isOurs(loop)) this.#mind(loop);
+    } catch (error) {
+      this.#log('error', this.#paths.name, messageOf(error));
+    }
+    this.#changed();
+  }
+
+  beat(): void {
+    const link = this.#link;
+    if (link === null) return;
+    if (++link.silentBeats > SILENT_BEATS_MAX) {
+      this.#log('warning', this.#paths.name, `Killing kernel ${link.kernel.pid}, which has stopped answering`);
+      signal(link.kernel, 'SIGKILL');
+    } else if (link.socket.readyState === link.socket.OPEN) link.socket.ping();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#unwatch();
+    this.#recheck.clear();
+    this.#link?.socket.terminate();
+  }
+
+  #mind(loop: Loop): void {
+    const { snapshot, plate } = loop;
+    const { kernel } = snapshot.processes;
+    if (plate.runId !== this.#runId) {
+      this.#runId = plate.runId;
+      this.#falseStarts = 0;
+    }
+    let { status } = loop;
+    if (snapshot.ending === null) {
+      if (isAlive(kernel)) this.#connect(loop, kernel);
+      else if (!this.#revive(loop)) {
+        const text = `Its kernel died ${FALSE_STARTS_MAX} times while starting. See: claude-loop tail ${plate.name} --timer`;
+        status = { ...status, state: 'needs-you', held: hold('no-kernel', text) };
+      }
+    }
+    this.status = status;
+    // Someone who is typing in the loop can see what it wants.
+    this.notice = status.presence === 'stop' ? null : noticeFor(status, snapshot);
+  }
+
+  #connect({ paths, plate }: Loop, kernel: ProcessId): void {
+    if (this.#link !== null) return;
+    const socket = openSocket(paths.socket, { type: 'subscribe', supervisor: true } satisfies ToKernel);
+    const link = { socket, kernel, silentBeats: 0 };
+    this.#link = link;
+    socket.on('pong', () => (link.silentBeats = 0));
+    socket.once('message', () => {
+      this.#falseStarts = 0;
+      // Kept for when the loop is started again after its tmux server has gone.
+      void loopEnvironment(paths, plate, this.#env);
+    });
+    socket.on('close', () => {
+      this.#link = null;
+      if (!this.#closed) this.#recheck.set(RECHECK_MS);
+    });
+  }
+
+  /** False once it has given up. */
+  #revive(loop: Loop): boolean {
+    const underWay = this.#revived === 'starting' || isAlive(this.#revived) || awaitsFirstKernel(loop);
+    if (!underWay && this.#falseStarts >= FALSE_STARTS_MAX) return false;
+    this.#recheck.set(RECHECK_MS * 2 ** this.#falseStarts);
+    if (underWay) return true;
+    this.#falseStarts++;
+    this.#revived = 'starting';
+    this.#log('warning', loop.plate.name, 'Starting a kernel in place of one that has died');
+    reviveKernel(loop.paths, loop.plate, this.#env).then(
+      (kernel) => (this.#revived = kernel),
+      () => (this.#revived = null),
+    );
+    return true;
+  }
+}

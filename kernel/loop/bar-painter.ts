@@ -1,0 +1,47 @@
+import type { LoopStatus } from '../contract/status.ts';
+import { barFor } from '../core/bar.ts';
+import { Alarm } from '../core/clock.ts';
+import type { Tmux } from '../mux/tmux.ts';
+import { systemClock } from '../store/waiting.ts';
+
+/** The only writer of the tmux bar. It runs tmux only when an option has changed. */
+export class BarPainter {
+  readonly #tmux: Tmux;
+  readonly #afkKey: string;
+  readonly #countdown = new Alarm(systemClock, () => void this.#repaint());
+  #status: LoopStatus | null = null;
+  #painted: Record<string, string> = {};
+  #queue: Promise<void> = Promise.resolve();
+
+  constructor(tmux: Tmux, afkKey: string) {
+    this.#tmux = tmux;
+    this.#afkKey = afkKey;
+  }
+
+  paint(status: LoopStatus): Promise<void> {
+    this.#status = status;
+    return this.#repaint();
+  }
+
+  close(): void {
+    this.#status = null;
+    this.#countdown.clear();
+  }
+
+  #repaint(): Promise<void> {
+    this.#queue = this.#queue.then(async () => {
+      if (this.#status === null) return;
+      const { options, repaintInMs } = barFor(this.#status, this.#afkKey, Date.now());
+      if (repaintInMs === null) this.#countdown.clear();
+      else this.#countdown.set(repaintInMs);
+      const changed = Object.entries(options).filter(([name, value]) => this.#painted[name] !== value);
+      if (changed.length === 0) return;
+      // After a failure nothing counts as painted, so the next change paints it all.
+      this.#painted = await this.#tmux.setOptions(Object.fromEntries(changed)).then(
+        () => options,
+        () => ({}),
+      );
+    });
+    return this.#queue;
+  }
+}

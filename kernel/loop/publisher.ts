@@ -1,0 +1,71 @@
+import { messageOf } from '../contract/errors.ts';
+import type { LoopEvent } from '../contract/events.ts';
+import type { FromKernel } from '../contract/messages.ts';
+import type { Snapshot } from '../contract/snapshot.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { appendEvent } from '../store/journal.ts';
+import type { Log } from '../store/log.ts';
+import { writeSnapshot } from '../store/loop-files.ts';
+import type { LoopPaths } from '../store/paths.ts';
+import type { Peer } from './socket-server.ts';
+
+/** The log says what happened and when. What was said stays in the journal. */
+function summary(event: LoopEvent): string {
+  const hidden = ['type', 'said', 'ref', 'inputCount', ...(event.type === 'wake.typed' ? ['text'] : [])];
+  const fields = Object.entries(event).filter(([key, value]) => !hidden.includes(key) && value !== null);
+  return fields.map(([key, value]) => `${key}=${String(value)}`).join(' ');
+}
+
+/** Tells the world about a loop: its journal, its log, its snapshot and its subscribers. */
+export class Publisher {
+  readonly subscribers = new Set<Peer<FromKernel>>();
+  /** Why the last write to disk failed; null when it did not. */
+  diskProblem: string | null = null;
+  readonly #paths: LoopPaths;
+  readonly #log: Log;
+  #status: LoopStatus;
+  #written = '';
+
+  constructor(paths: LoopPaths, log: Log, status: LoopStatus) {
+    this.#paths = paths;
+    this.#log = log;
+    this.#status = status;
+  }
+
+  get status(): LoopStatus {
+    return this.#status;
+  }
+
+  /** Only a wake that cannot be journalled throws, as that one must not be typed. */
+  record(event: LoopEvent): void {
+    this.#log(event.type === 'problem' ? 'warning' : 'info', event.type, summary(event));
+    const stored = this.#store(() => appendEvent(this.#paths.journal, event));
+    if (!stored && event.type === 'wake.typed') throw new Error('The journal cannot be written');
+  }
+
+  publish(snapshot: Snapshot): void {
+    const before = this.#status;
+    const changedState = snapshot.status.state !== before.state;
+    const status = { ...snapshot.status, since: changedState ? new Date().toISOString() : before.since };
+    const content = JSON.stringify({ ...snapshot, status, writtenAtMs: 0 });
+    if (content === this.#written) return;
+    this.#status = status;
+    if (changedState || status.held?.reason !== before.held?.reason) {
+      this.record({ type: 'state', state: status.state, reason: status.held?.reason ?? null });
+    }
+    if (status.afk.mode !== before.afk.mode) this.record({ type: 'presence', mode: status.afk.mode });
+    for (const text of status.problems) if (!before.problems.includes(text)) this.record({ type: 'problem', text });
+    if (this.#store(() => writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() }))) this.#written = content;
+    for (const peer of this.subscribers) peer.send({ type: 'status', status });
+  }
+
+  #store(write: () => void): boolean {
+    try {
+      write();
+      this.diskProblem = null;
+    } catch (error) {
+      this.diskProblem = `The loop's folder cannot be written (${messageOf(error).split(',')[0] ?? ''}). Free some space.`;
+    }
+    return this.diskProblem === null;
+  }
+}

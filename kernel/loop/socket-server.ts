@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { type RawData, type WebSocket, WebSocketServer } from 'ws';
+import type * as z from 'zod';
+import { MESSAGE_BYTES_MAX } from '../contract/messages.ts';
+import { parseJson } from '../store/files.ts';
+import { prepareSocketFolder } from '../store/paths.ts';
+
+export const HEARTBEAT_MS = 15_000;
+/** A client that falls this far behind is dropped, and may connect again. */
+const BACKLOG_BYTES_MAX = 8 * 1024 * 1024;
+
+export interface Peer<Out> {
+  send(message: Out): void;
+  drop(): void;
+}
+
+export interface SocketHandlers<In, Out> {
+  /** Null for a frame that is not one of our messages. */
+  message(peer: Peer<Out>, message: In | null): void;
+  closed(peer: Peer<Out>): void;
+}
+
+export function frameText(data: RawData): string {
+  return Buffer.isBuffer(data) ? data.toString() : '';
+}
+
+function accept<In, Out>(socket: WebSocket, schema: z.ZodType<In>, handlers: SocketHandlers<In, Out>, heartbeatMs: number): void {
+  const peer: Peer<Out> = {
+    send: (message) => {
+      if (socket.bufferedAmount > BACKLOG_BYTES_MAX) socket.terminate();
+      else if (socket.readyState === socket.OPEN) socket.send(JSON.stringify(message));
+    },
+    drop: () => socket.terminate(),
+  };
+  // Any frame is a sign of life, so a client that only writes stays connected.
+  let heard = true;
+  const hear = (): void => {
+    heard = true;
+  };
+  const heartbeat = setInterval(() => {
+    if (heard) socket.ping();
+    else socket.terminate();
+    heard = false;
+  }, heartbeatMs);
+  socket.on('ping', hear).on('pong', hear).on('message', hear);
+  socket.on('message', (data) => handlers.message(peer, parseJson(frameText(data), schema)));
+  socket.on('error', () => socket.terminate());
+  socket.on('close', () => {
+    clearInterval(heartbeat);
+    handlers.closed(peer);
+  });
+}
+
+/** Serves JSON messages over a WebSocket on a Unix socket, whose lock the caller holds. Gives a function that stops it. */
+export async function serveSocket<In, Out>(
+  path: string,
+  schema: z.ZodType<In>,
+  handlers: SocketHandlers<In, Out>,
+  heartbeatMs = HEARTBEAT_MS,
+): Promise<() => void> {
+  prepareSocketFolder(path);
+  rmSync(path, { force: true });
+  const http = createServer((_request, response) => response.writeHead(426).end());
+  await once(http.listen(path), 'listening');
+  const sockets = new WebSocketServer({ server: http, maxPayload: MESSAGE_BYTES_MAX });
+  sockets.on('connection', (socket) => accept(socket, schema, handlers, heartbeatMs));
+  return () => {
+    http.close();
+    for (const socket of sockets.clients) socket.terminate();
+  };
+}

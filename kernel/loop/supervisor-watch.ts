@@ -1,0 +1,48 @@
+import { messageOf } from '../contract/errors.ts';
+import { Alarm } from '../core/clock.ts';
+import type { Log } from '../store/log.ts';
+import { ensureSupervisor } from '../store/supervisor-files.ts';
+import { systemClock } from '../store/waiting.ts';
+
+const FIRST_WAIT_MS = 1000;
+const WAIT_MS_MAX = 60_000;
+
+/** Brings the daemon back when a kernel is left with no supervisor. */
+export class SupervisorWatch {
+  readonly #alarm: Alarm;
+  #peer: unknown = null;
+  #waitMs = FIRST_WAIT_MS;
+
+  constructor(root: string, env: NodeJS.ProcessEnv, log: Log) {
+    this.#alarm = new Alarm(systemClock, () => {
+      try {
+        ensureSupervisor(root, env);
+      } catch (error) {
+        log('warning', 'supervisor', messageOf(error));
+      }
+      this.#waitMs = Math.min(this.#waitMs * 2, WAIT_MS_MAX);
+      this.#wait();
+    });
+    this.#wait();
+  }
+
+  arrived(peer: unknown): void {
+    this.#peer = peer;
+    this.#waitMs = FIRST_WAIT_MS;
+    this.#alarm.clear();
+  }
+
+  left(peer: unknown): void {
+    if (peer === this.#peer) this.#wait();
+  }
+
+  close(): void {
+    this.#peer = null;
+    this.#alarm.clear();
+  }
+
+  /** Spread out, so that ten kernels do not start ten daemons. */
+  #wait(): void {
+    this.#alarm.set(this.#waitMs * (1 + Math.random()));
+  }
+}

@@ -1,0 +1,166 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import type { TmuxAddress } from '../contract/status.ts';
+import { oneLine } from '../core/text.ts';
+import { resourcePath } from '../store/install.ts';
+import { findExecutable, withoutDescriptors } from '../store/processes.ts';
+
+const COMMAND_TIMEOUT_MS = 15_000;
+/** tmux takes a command in one message of 16 KB. */
+const COMMAND_BYTES_MAX = 15_000;
+const DETACHED_SIZE = { columns: 120, rows: 36 };
+
+/** The multiplexer's path: MUX_CMD, or tmux. */
+export function findMux(env: NodeJS.ProcessEnv): string {
+  const chosen = env.MUX_CMD ?? '';
+  const found = findExecutable(chosen === '' ? 'tmux' : chosen, env);
+  if (found !== null) return found;
+  if (chosen !== '') throw new LoopError(`MUX_CMD names ${oneLine(chosen)}, which is not a program on PATH. Correct or unset it.`);
+  const install = process.platform === 'darwin' ? 'brew install tmux' : 'sudo apt install tmux';
+  throw new LoopError(`tmux is not on PATH. Install it, for example with: ${install}`);
+}
+
+export function sessionNameFor(loopName: string): string {
+  // tmux allows no dot in a session's name.
+  return (loopName.startsWith('cl-') ? loopName : `cl-${loopName}`).replaceAll('.', '_');
+}
+
+/** The command that shows a loop's pane in a terminal. It also works from inside another tmux. */
+export function attachCommand(
+  address: TmuxAddress,
+  env: NodeJS.ProcessEnv,
+  mux = findMux(env),
+): { file: string; args: string[]; env: Record<string, string> } {
+  const kept = Object.entries(env).filter(
+    (entry): entry is [string, string] => entry[1] !== undefined && entry[0] !== 'TMUX' && entry[0] !== 'TMUX_PANE',
+  );
+  return { file: mux, args: ['-u', '-S', address.socket, 'attach-session', '-t', address.pane], env: Object.fromEntries(kept) };
+}
+
+export interface PaneState {
+  pid: number;
+  /** Null while its program runs. */
+  exitStatus: number | null;
+}
+
+export interface NewSession {
+  name: string;
+  cwd: string;
+  command: string[];
+  /** The user's own tmux.conf for loops, sourced after ours. */
+  userConfig: string;
+  size: { columns: number; rows: number } | null;
+}
+
+/** tmux ends a command at any word that ends in a semicolon. */
+function joinCommands(commands: string[][]): string[] {
+  return commands.flatMap((words, index) => [...(index > 0 ? [';'] : []), ...words.map((word) => word.replace(/;$/, '\\;'))]);
+}
+
+export function checkCommandLength(command: string[]): void {
+  if (Buffer.byteLength(command.join(' ')) <= COMMAND_BYTES_MAX) return;
+  throw new UsageError("Claude's arguments are over 15 KB, more than tmux takes. Pass long text as a file, or with send.");
+}
+
+/** One tmux server, addressed by its socket. */
+export class Tmux {
+  readonly #mux: string;
+  readonly #socket: string;
+  readonly #env: NodeJS.ProcessEnv;
+
+  constructor(mux: string, socket: string, env: NodeJS.ProcessEnv) {
+    this.#mux = mux;
+    this.#socket = socket;
+    this.#env = env;
+  }
+
+  /** Runs several commands in one process. */
+  run(...commands: string[][]): Promise<string> {
+    return this.#exec(this.#mux, ['-u', '-S', this.#socket, ...joinCommands(commands)]);
+  }
+
+  /** Starts a server that is born with this environment, and gives its pane's id. */
+  async startServer({ name, cwd, command, userConfig, size }: NewSession): Promise<string> {
+    const { columns, rows } = size ?? DETACHED_SIZE;
+    const configs = [resourcePath('tmux.conf'), ...(existsSync(userConfig) ? [userConfig] : [])];
+    // The folder is given as our own, since tmux would expand any `#` in -c.
+    const create = ['new-session', '-d', '-P', '-F', '#{pane_id}', '-s', name, '-x', String(columns), '-y', String(rows), '--'];
+    const options = ['-u', '-S', this.#socket, ...configs.flatMap((path) => ['-f', path])];
+    const [file, args] = withoutDescriptors(this.#mux, [...options, ...joinCommands([[...create, ...command]])]);
+    const printed = await this.#exec(file, args, cwd);
+    const pane = /^%\d+$/m.exec(printed)?.[0];
+    if (pane === undefined) throw new LoopError(`tmux did not start a session: ${oneLine(printed)}`);
+    return pane;
+  }
+
+  /** Null when the pane or its server has gone. A server that only fails to answer is an error. */
+  async paneState(pane: string): Promise<PaneState | null> {
+    const format = '#{pane_id} #{pane_pid} #{pane_dead} #{pane_dead_status}';
+    const listing = await this.run(['list-panes', '-a', '-F', format]).catch((error: unknown) => {
+      if (error instanceof TmuxSilent) throw error;
+      return '';
+    });
+    const fields = listing
+      .split('\n')
+      .map((line) => line.split(' '))
+      .find(([id]) => id === pane);
+    if (fields === undefined) return null;
+    const [, pid, dead, status = ''] = fields;
+    return { pid: Number(pid), exitStatus: dead === '1' ? Number(status === '' ? 137 : status) : null };
+  }
+
+  /** The visible screen with its styles, for the classifier. */
+  capture(pane: string): Promise<string> {
+    return this.run(['capture-pane', '-p', '-e', '-t', pane]);
+  }
+
+  /** The last lines of the pane and its scrollback, as plain text. */
+  async lastLines(pane: string, count: number): Promise<string[]> {
+    const text = await this.run(['capture-pane', '-p', '-J', '-S', String(-count), '-t', pane]);
+    const lines = text.replace(/[ \t]+$/gm, '').replace(/\n{3,}/g, '\n\n');
+    return lines.trimEnd().replace(/^\n+/, '').split('\n').slice(-count);
+  }
+
+  async setOptions(options: Record<string, string>): Promise<void> {
+    await this.run(...Object.entries(options).map(([name, value]) => ['set-option', '-g', '--', name, value]));
+  }
+
+  /** Writes bytes to the pane's program in one piece, as if they were typed. */
+  async write(pane: string, bytes: string): Promise<void> {
+    const buffer = `claude-loop-${process.pid}`;
+    const commands = [
+      ['load-buffer', '-b', buffer, '-'],
+      ['paste-buffer', '-d', '-r', '-b', buffer, '-t', pane],
+    ];
+    await this.#exec(this.#mux, ['-u', '-S', this.#socket, ...joinCommands(commands)], '/', bytes);
+  }
+
+  /** The environment that the server was born with. */
+  async environment(): Promise<Record<string, string>> {
+    const script = await this.run(['show-environment', '-g', '-s']);
+    const assignments = script.matchAll(/^([^=\n]+)="((?:[^"\\]|\\[^])*)"; export /gm);
+    return Object.fromEntries([...assignments].map(([, name = '', value = '']) => [name, value.replace(/\\([^])/g, '$1')]));
+  }
+
+  async killServer(): Promise<void> {
+    // A server that has already gone is what was wanted.
+    await this.run(['kill-server']).catch(() => undefined);
+  }
+
+  #exec(file: string, args: string[], cwd = '/', input = ''): Promise<string> {
+    const options = { cwd, env: this.#env, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: 64 * 1024 * 1024 } as const;
+    return new Promise((resolve, reject) => {
+      const child = execFile(file, args, options, (error, stdout, stderr) => {
+        if (error === null) resolve(stdout);
+        else if (typeof error.code === 'number') reject(new LoopError(`tmux failed: ${oneLine(stderr)}`));
+        else reject(new TmuxSilent(`tmux did not answer (${error.killed === true ? 'timed out' : String(error.code ?? error.signal)}).`));
+      });
+      // tmux may exit without reading, and its exit status says why.
+      child.stdin?.on('error', () => undefined).end(input === '' ? undefined : input);
+    });
+  }
+}
+
+/** tmux could not be run, or gave no answer: that says nothing about the pane. */
+class TmuxSilent extends LoopError {}

@@ -1,0 +1,92 @@
+import { formatDuration } from '../core/clock.ts';
+import { oneLine } from '../core/text.ts';
+import type { Moment, Source, Work } from '../core/work.ts';
+import { faultOf, runShell } from '../store/run-command.ts';
+
+export interface CheckOptions {
+  command: string;
+  intervalMs: number;
+  timeoutMs: number;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** The words of a wake, given what the check printed. */
+  message(output: string): string;
+  changed(): void;
+}
+
+/** A yes that had to wait longer than this is asked again, since someone may have done the work meanwhile. */
+const FRESH_MS = 3000;
+
+/** A shell snippet whose exit 0 means that there is work. */
+export class CheckSource implements Source {
+  readonly name = 'check';
+  readonly standing = true;
+  readonly ticks = true;
+  readonly wakesOn: string;
+  readonly #options: CheckOptions;
+  readonly #closed = new AbortController();
+  #answer: { work: boolean; output: string; atMs: number } | null = null;
+  #problem: string | null = null;
+  #running = false;
+  /** The run in progress began before something changed, so its answer is of no use. */
+  #outdated = false;
+  #askAgain = false;
+
+  constructor(options: CheckOptions) {
+    this.#options = options;
+    this.wakesOn = `\`${oneLine(options.command, 120)}\` exits 0 (asked every ${formatDuration(options.intervalMs)} and after each turn)`;
+  }
+
+  ask(moment: Moment): void {
+    if (moment !== 'tick') this.#forget();
+    if (!this.#running) void this.#run();
+    else if (this.#outdated) this.#askAgain = true;
+  }
+
+  waiting(): boolean | null {
+    return this.#answer?.work ?? null;
+  }
+
+  peek(): Promise<Work | null> {
+    const answer = this.#answer;
+    if (answer?.work !== true) return Promise.resolve(null);
+    if (performance.now() - answer.atMs < FRESH_MS) {
+      return Promise.resolve({ source: this.name, ref: null, text: this.#options.message(answer.output) });
+    }
+    this.#answer = null;
+    this.ask('tick');
+    return Promise.resolve(null);
+  }
+
+  delivered(): void {
+    this.#forget();
+  }
+
+  problem(): string | null {
+    return this.#problem;
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  #forget(): void {
+    this.#answer = null;
+    this.#outdated = this.#running;
+  }
+
+  async #run(): Promise<void> {
+    if (this.#closed.signal.aborted) return;
+    this.#running = true;
+    const result = await runShell(this.#options.command, { ...this.#options, signal: this.#closed.signal });
+    this.#running = false;
+    const fault = faultOf(result);
+    this.#problem = fault === null ? null : oneLine(`The check ${fault}. Until it answers, it cannot wake the loop.`, 300);
+    if (fault !== null) this.#answer = null;
+    else if (!this.#outdated) this.#answer = { work: result.code === 0, output: result.stdout, atMs: performance.now() };
+    this.#outdated = false;
+    if (this.#askAgain) void this.#run();
+    this.#askAgain = false;
+    this.#options.changed();
+  }
+}

@@ -1,0 +1,63 @@
+import { mkdirSync } from 'node:fs';
+import type { Source, Work } from '../core/work.ts';
+import { Inbox } from '../store/inbox.ts';
+import { watchFolder } from '../store/watch.ts';
+
+/** What `send` has queued. */
+export class InboxSource implements Source {
+  readonly name = 'inbox';
+  readonly wakesOn = null;
+  readonly standing = false;
+  readonly ticks = false;
+  readonly close: () => void;
+  readonly #inbox: Inbox;
+  #ids: string[];
+  #problem: string | null = null;
+
+  constructor(dir: string, changed: () => void) {
+    mkdirSync(dir, { recursive: true, mode: 0o700 });
+    this.#inbox = new Inbox(dir);
+    this.close = watchFolder(dir, (file) => {
+      if (file?.startsWith('.') === true) return;
+      this.ask();
+      changed();
+    });
+    this.#ids = this.#inbox.ids();
+  }
+
+  get queued(): number {
+    return this.#ids.length;
+  }
+
+  ask(): void {
+    this.#ids = this.#inbox.ids();
+  }
+
+  waiting(): boolean {
+    return this.#ids.length > 0;
+  }
+
+  peek(): Promise<Work | null> {
+    this.ask();
+    for (const id of this.#ids) {
+      const item = this.#inbox.read(id);
+      if (item !== null) return Promise.resolve({ source: this.name, ref: id, text: item.text });
+      const aside = this.#inbox.setAside(id);
+      if (aside !== null) this.#problem = `An inbox item could not be read, and was set aside as ${aside}`;
+    }
+    return Promise.resolve(null);
+  }
+
+  holds(id: string | null): boolean {
+    return id !== null && this.#inbox.read(id) !== null;
+  }
+
+  delivered(id: string | null): void {
+    if (id !== null) this.#inbox.remove(id);
+    this.ask();
+  }
+
+  problem(): string | null {
+    return this.#problem;
+  }
+}

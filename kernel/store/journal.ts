@@ -1,0 +1,37 @@
+import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { type JournalLine, journalLineSchema, type LoopEvent, type TypedWake, typedWakeSchema } from '../contract/events.ts';
+import { linesBackwards, parseJson } from './files.ts';
+
+/** Appends an event. A line that a crash or a full disk left torn is closed first, so that it spoils no other. */
+export function appendEvent(path: string, event: LoopEvent): void {
+  const file = openSync(path, 'a+', 0o600);
+  try {
+    const last = Buffer.from('\n');
+    const { size } = fstatSync(file);
+    if (size > 0) readSync(file, last, 0, 1, size - 1);
+    const line = JSON.stringify({ v: 1, at: new Date().toISOString(), ...event });
+    writeFileSync(file, `${last[0] === 10 ? '' : '\n'}${line}\n`);
+    if (event.type === 'wake.typed') fdatasyncSync(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Events from the newest to the oldest, passing over damaged lines and kinds from a later release. */
+export function* eventsBackwards(path: string): Generator<JournalLine> {
+  for (const line of linesBackwards(path)) {
+    const event = parseJson(line, journalLineSchema);
+    if (event !== null) yield event;
+  }
+}
+
+/** The last wake that was typed, if the journal does not say what became of it. */
+export function unsettledWake(path: string): TypedWake | null {
+  const settled = new Set<string>();
+  for (const line of linesBackwards(path)) {
+    const event = line.includes('"wake.') ? parseJson(line, journalLineSchema) : null;
+    if (event?.type === 'wake.typed') return settled.has(event.nonce) ? null : typedWakeSchema.parse(event);
+    if (event?.type === 'wake.delivered' || event?.type === 'wake.withdrawn') settled.add(event.nonce);
+  }
+  return null;
+}

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { shellPath } from './processes.ts';
+
+export interface CommandOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface CommandResult {
+  /** Null when the command did not end by its own choice; `fault` then says why. */
+  code: number | null;
+  fault: string | null;
+  stdout: string;
+  stderr: string;
+}
+
+const OUTPUT_CHARS_MAX = 65_536;
+/** A child that the command left running may hold its pipes open for ever. */
+const DRAIN_MS = 200;
+
+/** Runs a program in a process group of its own, which ends with it. It never rejects. */
+export function runProgram(file: string, args: string[], options: CommandOptions): Promise<CommandResult> {
+  const { cwd, env, timeoutMs, signal } = options;
+  const result: CommandResult = { code: null, fault: null, stdout: '', stderr: '' };
+  return new Promise((resolve) => {
+    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const kill = (fault: string): void => {
+      result.fault ??= fault;
+      try {
+        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+      } catch {
+        // The group has already ended.
+      }
+    };
+    const abort = (): void => kill('was cancelled');
+    let timer = setTimeout(() => kill(`timed out after ${timeoutMs / 1000}s`), timeoutMs);
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+      resolve(result);
+    };
+    signal?.addEventListener('abort', abort);
+    for (const name of ['stdout', 'stderr'] as const) {
+      child[name].setEncoding('utf8').on('data', (chunk: string) => {
+        result[name] += chunk.slice(0, OUTPUT_CHARS_MAX - result[name].length);
+      });
+    }
+    child.on('error', (error) => {
+      result.fault = existsSync(cwd) ? `could not start (${error.message})` : `could not start, as ${cwd} is gone`;
+      finish();
+    });
+    child.on('exit', (code, killedBy) => {
+      if (result.fault === null) Object.assign(result, code === null ? { fault: `was killed by ${killedBy}` } : { code });
+      signal?.removeEventListener('abort', abort);
+      clearTimeout(timer);
+      timer = setTimeout(finish, DRAIN_MS);
+    });
+    child.on('close', finish);
+  });
+}
+
+export function runShell(snippet: string, options: CommandOptions): Promise<CommandResult> {
+  // bash reads ~/.bashrc when it takes its pipes for a remote shell's socket.
+  const shell = shellPath(options.env);
+  return runProgram(shell, [...(shell.endsWith('bash') ? ['--norc'] : []), '-c', snippet], options);
+}
+
+/** Why a snippet gave no answer at all, as opposed to the answer "no". */
+export function faultOf({ code, fault, stderr }: CommandResult): string | null {
+  if (code !== 126 && code !== 127) return fault;
+  const said = stderr.trim().split('\n').at(-1) ?? '';
+  return `cannot run (exit ${code}${said === '' ? '' : `: ${said}`})`;
+}
+
+export function shellQuote(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}

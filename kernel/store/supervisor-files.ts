@@ -1,0 +1,44 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { tryLock } from './lock.ts';
+import { socketPath } from './paths.ts';
+import { spawnDetached } from './processes.ts';
+
+export type SupervisorPaths = Record<'dir' | 'lock' | 'socket' | 'log' | 'notified' | 'stopped', string>;
+
+export function supervisorPaths(root: string): SupervisorPaths {
+  const dir = join(root, '.supervisor');
+  return {
+    dir,
+    lock: join(dir, 'lock'),
+    socket: socketPath(dir, 'supervisor.sock'),
+    log: join(dir, 'daemon.log'),
+    notified: join(dir, 'notified.json'),
+    /** Present after `daemon stop`, so that no kernel brings the daemon back. */
+    stopped: join(dir, 'stopped'),
+  };
+}
+
+/** The daemon serves every loop, so it takes none of the variables of the loop that happens to start it. */
+const DAEMON_VARIABLE = /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
+
+/** `standing` keeps it running when no loop is. */
+export function spawnDaemon(root: string, env: NodeJS.ProcessEnv, standing: boolean): void {
+  const paths = supervisorPaths(root);
+  mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
+  const kept = Object.entries(env).filter(([name]) => DAEMON_VARIABLE.test(name));
+  const own = { ...Object.fromEntries(kept), CLAUDE_LOOP_STATE_ROOT: root };
+  spawnDetached('daemon.js', standing ? [] : ['--while-needed'], own, paths.log);
+}
+
+/** Starts the daemon if nobody supervises, unless the user has stopped it. */
+export function ensureSupervisor(root: string, env: NodeJS.ProcessEnv): void {
+  const paths = supervisorPaths(root);
+  if (existsSync(paths.stopped)) return;
+  if (existsSync(paths.lock)) {
+    const lock = tryLock(paths.lock);
+    if (lock === null) return;
+    lock.release();
+  }
+  spawnDaemon(root, env, false);
+}
