@@ -2,13 +2,34 @@
 import * as z from 'zod';
 import type { AfkMode, LoopState, LoopStatus } from './status.ts';
 
+type Nothing = Record<string, never>;
+
+export interface Requests {
+  /** Asks for `loops` now and at every change. A page sends it once it is listening. */
+  subscribe: Nothing;
+  'loop.wake': { name: string };
+  'loop.afk': { name: string; mode: AfkMode | 'cycle' };
+  'loop.stop': { name: string };
+  'loop.resume': { name: string };
+  'loop.remove': { name: string };
+  'demo.start': Nothing;
+  /** The page picks the id, so that it can listen before the first output. */
+  'terminal.open': { id: number; name: string; cols: number; rows: number };
+  'terminal.input': { id: number; data: string };
+  'terminal.resize': { id: number; cols: number; rows: number };
+  /** Says that so many characters of output have been parsed. */
+  'terminal.ack': { id: number; chars: number };
+  'terminal.close': { id: number };
+  'app.quit': Nothing;
+}
+export type RequestChannel = keyof Requests;
+
 /** A function, so that bundles which only need the types leave zod out. */
-export function requestSchemas() {
+export function requestSchemas(): { [C in RequestChannel]: z.ZodType<Requests[C]> } {
   const name = z.string().min(1).max(255);
   const id = z.int().nonnegative();
   const cells = z.int().min(1).max(2000);
   return {
-    /** Asks for `loops` now and at every change. A page sends it once it is listening. */
     subscribe: z.strictObject({}),
     'loop.wake': z.strictObject({ name }),
     'loop.afk': z.strictObject({ name, mode: z.enum(['away', 'hold', 'forever', 'cycle']) }),
@@ -16,20 +37,14 @@ export function requestSchemas() {
     'loop.resume': z.strictObject({ name }),
     'loop.remove': z.strictObject({ name }),
     'demo.start': z.strictObject({}),
-    /** The page picks the id, so that it can listen before the first output. */
     'terminal.open': z.strictObject({ id, name, cols: cells, rows: cells }),
     'terminal.input': z.strictObject({ id, data: z.string().max(TERMINAL_INPUT_CHARS_MAX) }),
     'terminal.resize': z.strictObject({ id, cols: cells, rows: cells }),
-    /** Says that so many characters of output have been parsed. */
     'terminal.ack': z.strictObject({ id, chars: z.int().positive() }),
     'terminal.close': z.strictObject({ id }),
     'app.quit': z.strictObject({}),
   };
 }
-
-type Schemas = ReturnType<typeof requestSchemas>;
-export type RequestChannel = keyof Schemas;
-export type Requests = { [C in RequestChannel]: z.infer<Schemas[C]> };
 
 /** A failure travels as data: Electron would wrap a thrown message in words of its own. */
 export type Reply = { ok: true } | { ok: false; message: string };
@@ -59,7 +74,7 @@ export interface Bridge {
 export const IPC_REQUEST = 'claude-loop:request';
 export const IPC_EVENT_PREFIX = 'claude-loop:event:';
 
-export const TERMINAL_INPUT_CHARS_MAX = 8 * 1024 * 1024;
+const TERMINAL_INPUT_CHARS_MAX = 8 * 1024 * 1024;
 /** A page acknowledges output in batches of this size. */
 export const TERMINAL_ACK_CHARS = 5_000;
 

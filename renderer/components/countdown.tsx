@@ -4,9 +4,5 @@ import { useNow } from '../state/use-now.ts';
 
 export function Countdown({ until }: { until: string }): ReactNode {
   const nowMs = useNow(500);
-  return (
-    <time role="timer" dateTime={until}>
-      {countdown(until, nowMs)}
-    </time>
-  );
+  return <time dateTime={until}>{countdown(until, nowMs)}</time>;
 }

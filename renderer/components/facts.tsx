@@ -7,7 +7,8 @@ import { Countdown } from './countdown.tsx';
 /** The status line under a loop. */
 export function Facts({ loop }: { loop: LoopStatus }): ReactNode {
   const nowMs = useNow(10_000);
-  const sources = loop.wakesOn.length > 0 ? `Wakes on ${loop.wakesOn.join('; ')}` : '';
+  const sources =
+    loop.wakesOn.length > 0 ? `Wakes when ${loop.wakesOn.join(', or ')}` : 'Wakes only on send or wake';
   return (
     <footer className="facts">
       <span className="sources" title={sources}>

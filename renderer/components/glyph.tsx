@@ -23,7 +23,7 @@ const SHAPES: Record<Tone, ReactNode> = {
   ),
   busy: <path fillRule="evenodd" d="M8 1a7 7 0 1 0 0 14A7 7 0 0 0 8 1zM6 4.5L11.7 8 6 11.5z" />,
   idle: <path className="line" d="M13.6 10.1A6 6 0 1 1 13.2 5M13.8 1.8v3.7h-3.7" />,
-  stopped: <rect className="line" x="3" y="3" width="10" height="10" rx="2" />,
+  stopped: <rect x="2.5" y="2.5" width="11" height="11" rx="2" opacity="0.6" />,
 };
 
 /** Always beside words that say the same. */

@@ -1,0 +1,86 @@
+import { homedir } from 'node:os';
+import { app, Menu } from 'electron';
+import type { Emit } from '../kernel/contract/bridge.ts';
+import { messageOf } from '../kernel/contract/errors.ts';
+import type { Notice } from '../kernel/contract/fleet-api.ts';
+import type { LoopStatus } from '../kernel/contract/status.ts';
+import { createFleet } from '../kernel/fleet/fleet.ts';
+import { supervise } from '../kernel/fleet/supervisor.ts';
+import { createClient } from './client.ts';
+import { createLoopFeed } from './loop-feed.ts';
+import { createNotifier } from './notifications.ts';
+import { serveRenderer } from './protocol.ts';
+import { lockDown } from './security.ts';
+import { createTray } from './tray/tray.ts';
+import { createMainWindow } from './window.ts';
+
+/** Joins the supervisor to the tray, the window and the notifications. */
+export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void> {
+  lockDown();
+  serveRenderer();
+  setApplicationMenu();
+
+  const fleet = createFleet(root, env);
+  const feed = createLoopFeed();
+  const quit = (): void => {
+    app.quit();
+  };
+  const window = createMainWindow((emit: Emit) =>
+    createClient({ fleet, feed, env, home: homedir(), emit, quit }),
+  );
+  const notifier = createNotifier((name: string): void => {
+    window.show({ name, failure: null });
+  });
+  const tray = createTray({ fleet, window, quit });
+  feed.subscribe((loops: LoopStatus[]): void => {
+    tray.update(loops);
+    notifier.withdrawSettled(loops);
+  });
+
+  const raise = (): void => {
+    window.show();
+  };
+  app.on('second-instance', raise);
+  app.on('activate', raise);
+  app.on('window-all-closed', (): void => {
+    // Listening is what keeps the tray alive.
+  });
+  raise();
+
+  const supervisor = await supervise({
+    root,
+    env,
+    host: 'app',
+    onLoops: (loops: LoopStatus[]): void => {
+      feed.publish(loops);
+    },
+    onNotice: (notice: Notice): void => {
+      notifier.show(notice);
+    },
+  });
+  app.once('will-quit', (event: Electron.Event): void => {
+    event.preventDefault();
+    void supervisor
+      .close()
+      .catch((error: unknown): void => {
+        console.error(`claude-loop: ${messageOf(error)}`);
+      })
+      .finally((): void => {
+        app.exit(0);
+      });
+  });
+}
+
+/** The default menu's Ctrl+W and Ctrl+R belong to the terminal. macOS needs a menu for copy and paste. */
+function setApplicationMenu(): void {
+  Menu.setApplicationMenu(
+    process.platform === 'darwin'
+      ? Menu.buildFromTemplate([
+          { role: 'appMenu' },
+          { role: 'fileMenu' },
+          { role: 'editMenu' },
+          { role: 'windowMenu' },
+        ])
+      : null,
+  );
+}

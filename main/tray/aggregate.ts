@@ -1,0 +1,27 @@
+import { toneOf, TONES, type Tone } from '../../kernel/contract/bridge.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+
+/** The tone of the loop that asks the most. */
+export function aggregateTone(loops: readonly LoopStatus[]): Tone {
+  const tones = new Set(loops.map(toneOf));
+  return TONES.find((tone) => tones.has(tone)) ?? 'stopped';
+}
+
+function phrase(tone: Tone, count: number): string {
+  if (tone === 'needs-you') return count === 1 ? 'needs you' : 'need you';
+  return tone === 'trouble' ? 'in trouble' : tone;
+}
+
+/** Such as "1 needs you, 2 busy". Foreign loops are not ours to count. */
+export function summary(loops: readonly LoopStatus[]): string {
+  const tones = loops.filter((loop) => !loop.foreign).map(toneOf);
+  const parts = TONES.flatMap((tone): string[] => {
+    const count = tones.filter((other) => other === tone).length;
+    return count === 0 ? [] : [`${count} ${phrase(tone, count)}`];
+  });
+  return parts.join(', ') || 'No loops';
+}
+
+export function tooltip(loops: readonly LoopStatus[]): string {
+  return `claude-loop: ${summary(loops)}`;
+}

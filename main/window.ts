@@ -1,0 +1,124 @@
+import { BrowserWindow, nativeTheme, type IpcMainInvokeEvent } from 'electron';
+import {
+  IPC_EVENT_PREFIX,
+  IPC_REQUEST,
+  type Emit,
+  type Reply,
+  type Reveal,
+} from '../kernel/contract/bridge.ts';
+import { messageOf } from '../kernel/contract/errors.ts';
+import { distPath, resourcePath } from '../kernel/store/install.ts';
+import type { Client } from './client.ts';
+import { isTrustedSender, PAGE_URL } from './origin.ts';
+
+/** A page that dies again this soon would do so for ever, so its window is closed instead. */
+const CRASH_LOOP_MS = 10_000;
+
+export interface MainWindow {
+  /** Opens or raises the window, at a loop if one is named. */
+  show(reveal?: Reveal): void;
+}
+
+interface OpenWindow {
+  window: BrowserWindow;
+  reveal(reveal: Reveal): void;
+}
+
+/** The window exists only while it is open, so that closing it frees its renderer. */
+export function createMainWindow(connect: (emit: Emit) => Client): MainWindow {
+  let current: OpenWindow | null = null;
+  return {
+    show(reveal?: Reveal): void {
+      if (current === null) {
+        current = openWindow(connect);
+        current.window.once('closed', (): void => {
+          current = null;
+        });
+      } else {
+        if (current.window.isMinimized()) current.window.restore();
+        current.window.show();
+      }
+      if (reveal) current.reveal(reveal);
+    },
+  };
+}
+
+function newBrowserWindow(): BrowserWindow {
+  return new BrowserWindow({
+    title: 'claude-loop',
+    width: 1180,
+    height: 760,
+    minWidth: 760,
+    minHeight: 440,
+    icon: resourcePath('icons', 'app.png'),
+    // The page's own background, so that nothing flashes before it paints.
+    backgroundColor: nativeTheme.shouldUseDarkColors ? '#1c1e23' : '#ffffff',
+    webPreferences: {
+      preload: distPath('preload.cjs'),
+      sandbox: true,
+      contextIsolation: true,
+      nodeIntegration: false,
+      spellcheck: false,
+      // Throttled timers would starve a covered terminal of its acknowledgements.
+      backgroundThrottling: false,
+    },
+  });
+}
+
+function openWindow(connect: (emit: Emit) => Client): OpenWindow {
+  const window = newBrowserWindow();
+  const contents = window.webContents;
+  const emit: Emit = (channel, payload): void => {
+    if (!contents.isDestroyed()) contents.send(IPC_EVENT_PREFIX + channel, payload);
+  };
+  /** Made by a page's first request, by which time the page is listening. */
+  let client: Client | null = null;
+  let waiting: Reveal | null = null;
+  let crashedAtMs = -Infinity;
+
+  function disconnect(): void {
+    client?.close();
+    client = null;
+  }
+
+  function load(): void {
+    window.loadURL(PAGE_URL).catch((error: unknown): void => {
+      if (!window.isDestroyed()) console.error(`claude-loop: the window did not load: ${messageOf(error)}`);
+    });
+  }
+
+  contents.ipc.handle(
+    IPC_REQUEST,
+    (event: IpcMainInvokeEvent, channel: unknown, payload: unknown): Reply | Promise<Reply> => {
+      if (!isTrustedSender({ contentsId: event.sender.id, frame: event.senderFrame }, contents.id)) {
+        return { ok: false, message: 'Untrusted sender' };
+      }
+      client ??= connect(emit);
+      if (waiting) emit('reveal', waiting);
+      waiting = null;
+      return client.handle(channel, payload);
+    },
+  );
+  contents.on('did-navigate', disconnect);
+  contents.on('render-process-gone', (): void => {
+    disconnect();
+    const looping = performance.now() - crashedAtMs < CRASH_LOOP_MS;
+    crashedAtMs = performance.now();
+    // Electron is still tearing the old renderer down while this event runs.
+    setImmediate((): void => {
+      if (window.isDestroyed()) return;
+      if (looping) window.destroy();
+      else load();
+    });
+  });
+  window.once('closed', disconnect);
+  load();
+
+  return {
+    window,
+    reveal(reveal: Reveal): void {
+      if (client) emit('reveal', reveal);
+      else waiting = reveal;
+    },
+  };
+}
