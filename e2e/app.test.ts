@@ -177,6 +177,15 @@ test('a notification says that a loop needs you, and a click on it opens that lo
   await page.keyboard.press('Escape');
   await row(page, 'web', 'Held').waitFor();
   expect(existsSync(join(world.dir, 'web', 'marker'))).toBe(false);
+
+  // A notification that nobody clicks goes when its cause does.
+  world.steps.push({
+    tool: { name: 'Bash', input: { command: 'touch other', description: 'Make another' } },
+  });
+  await second.submit('make another');
+  await expect.poll(() => desktop.notificationsShown(), PATIENCE).toBe(1);
+  await world.ok(['rm', 'web', '--force']);
+  await expect.poll(() => desktop.notificationsShown(), PATIENCE).toBe(0);
 });
 
 test('the window stops, starts and removes a loop, and shows why a verb failed', async () => {

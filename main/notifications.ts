@@ -11,10 +11,15 @@ export interface Notifier {
   withdrawSettled(loops: LoopStatus[]): void;
 }
 
+function isAlarming(loop: LoopStatus): boolean {
+  const tone = toneOf(loop);
+  return tone === 'needs-you' || tone === 'trouble';
+}
+
 export function createNotifier(open: (name: string) => void): Notifier {
   // One a loop. They are held because a collected notification no longer hears its click.
   const shown = new Map<string, Notification>();
-  let needy = new Set<string>();
+  let alarming = new Set<string>();
 
   function withdraw(name: string): void {
     shown.get(name)?.close();
@@ -39,11 +44,9 @@ export function createNotifier(open: (name: string) => void): Notifier {
       notification.show();
     },
     withdrawSettled(loops: LoopStatus[]): void {
-      const stillNeedy = new Set(
-        loops.filter((loop) => toneOf(loop) === 'needs-you').map((loop) => loop.name),
-      );
-      for (const name of needy) if (!stillNeedy.has(name)) withdraw(name);
-      needy = stillNeedy;
+      const still = new Set(loops.filter(isAlarming).map((loop) => loop.name));
+      for (const name of alarming) if (!still.has(name)) withdraw(name);
+      alarming = still;
     },
   };
 }

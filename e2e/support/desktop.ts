@@ -143,8 +143,12 @@ export class Desktop {
     return [...this.#dunstOutput().matchAll(/^\tsummary: '(.*)'$/gm)].map(([, title]) => title ?? '');
   }
 
+  async notificationsShown(): Promise<number> {
+    return Number(await this.#run('dunstctl', 'count', 'displayed'));
+  }
+
   async clickNotification(): Promise<void> {
-    await this.#click(await this.#box(['--class', 'Dunst'], (box) => box.height > 20), 0.5, 1);
+    await this.#click(await this.#box(['--class', 'Dunst'], (box) => box.height > 20), 0.85, 1);
   }
 
   async screenshot(file: string): Promise<void> {

@@ -113,7 +113,7 @@ export function labelOf(loop: LoopStatus): string {
   const label = STATE_LABELS[loop.state];
   if (loop.state !== 'idle' && loop.state !== 'busy' && loop.state !== 'boot') return label;
   const tone = toneOf(loop);
-  if (tone === 'trouble') return `${label}, with a problem`;
+  if (tone === 'trouble') return 'Problem';
   if (tone === 'held') return loop.state === 'idle' ? 'Held' : `${label}, held`;
   return label;
 }

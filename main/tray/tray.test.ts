@@ -140,7 +140,7 @@ describe('the menu', () => {
 
   it('keeps names and reasons as text', () => {
     const status = loop({ name: 'R&D', problems: ['a\n&& b'] });
-    expect(labels(menuModel([status]))).toContain('R&&D — Idle, with a problem');
+    expect(labels(menuModel([status]))).toContain('R&&D — Problem');
     expect(labels(submenuOf(status))[0]).toBe('a &&&& b');
   });
 

@@ -25,7 +25,7 @@ export function Facts({ loop }: { loop: LoopStatus }): ReactNode {
       )}
       <span>
         {plural(loop.wakes, 'wake')}
-        {loop.lastWakeAt !== null && `, last ${ago(loop.lastWakeAt, nowMs)}`}
+        {loop.lastWakeAt !== null && `, ${loop.wakes > 1 ? 'latest ' : ''}${ago(loop.lastWakeAt, nowMs)}`}
       </span>
       <span title="Spend, as Claude Code reports it">${loop.spendUsd.toFixed(2)}</span>
     </footer>

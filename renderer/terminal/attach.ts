@@ -9,6 +9,8 @@ const OPTIONS: ITerminalOptions = {
   allowProposedApi: true,
   fontFamily: 'ui-monospace, "SF Mono", Menlo, "Cascadia Mono", Consolas, "DejaVu Sans Mono", monospace',
   fontSize: 13,
+  // Or bold black, as on the tmux bar, would turn grey.
+  drawBoldTextInBrightColors: false,
   // tmux keeps the history.
   scrollback: 0,
   macOptionClickForcesSelection: true,
