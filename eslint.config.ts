@@ -23,6 +23,10 @@ export default defineConfig(
       // tsc does this, and knows the globals.
       'no-undef': 'off',
       '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-confusing-void-expression': [
+        'error',
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true, ignoreVoidOperator: true },
+      ],
       '@typescript-eslint/restrict-template-expressions': [
         'error',
         {

@@ -1,13 +1,27 @@
 // A test's own small world: a scratch HOME and state root, the scripted API, and the real command.
 import { execFile, execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onTestFailed, onTestFinished } from 'vitest';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { prepareSandbox } from '../../kernel/fleet/demo/sandbox.ts';
-import { type ApiRequest, type Script, sideAnswer, startScriptedApi, type Step } from '../../kernel/fleet/demo/scripted-api.ts';
+import {
+  type ApiRequest,
+  type Script,
+  sideAnswer,
+  startScriptedApi,
+  type Step,
+} from '../../kernel/fleet/demo/scripted-api.ts';
 import { findExecutable } from '../../kernel/store/processes.ts';
 
 export const REPOSITORY = join(import.meta.dirname, '..', '..');
@@ -16,7 +30,11 @@ export const TMUX = findExecutable('tmux', process.env) ?? 'tmux';
 const DEADLINE_MS = 60_000;
 
 /** Waits until `ask` gives something truthy, and gives that. */
-export async function until<T>(what: string, ask: () => T | Promise<T>, deadlineMs = DEADLINE_MS): Promise<NonNullable<T>> {
+export async function until<T>(
+  what: string,
+  ask: () => T | Promise<T>,
+  deadlineMs = DEADLINE_MS,
+): Promise<NonNullable<T>> {
   const endMs = performance.now() + deadlineMs;
   for (;;) {
     const answer = await ask();
@@ -41,7 +59,9 @@ export function processesWith(text: string) {
     .flatMap((pid) => {
       try {
         if (!readFileSync(`/proc/${pid}/environ`, 'utf8').includes(text)) return [];
-        return [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') }];
+        return [
+          { pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') },
+        ];
       } catch {
         return [];
       }
@@ -110,7 +130,11 @@ export class LoopHandle {
 
   tmux(...args: string[]) {
     const { tmux } = JSON.parse(readFileSync(join(this.dir, 'plate.json'), 'utf8'));
-    return execFileSync(TMUX, ['-u', '-S', tmux.socket, ...args], { encoding: 'utf8', env: this.world.env, stdio: 'pipe' });
+    return execFileSync(TMUX, ['-u', '-S', tmux.socket, ...args], {
+      encoding: 'utf8',
+      env: this.world.env,
+      stdio: 'pipe',
+    });
   }
 
   screen() {
@@ -162,7 +186,9 @@ export class World {
 
   /** The prompts of the conversation, as the API received them. */
   get prompts() {
-    return this.requests.filter(({ kind, prompt }) => kind === 'main' && prompt !== '').map(({ prompt }) => prompt);
+    return this.requests
+      .filter(({ kind, prompt }) => kind === 'main' && prompt !== '')
+      .map(({ prompt }) => prompt);
   }
 
   received(text: string) {
@@ -233,8 +259,14 @@ export class World {
         return '(none)';
       }
     };
-    const log = (name: string) => readFileSync(join(this.root, name, 'timer.log'), 'utf8').split('\n').slice(-40).join('\n');
-    return names.map((name) => `--- ${name}\n${attempt(() => this.loop(name).screen())}\n${attempt(() => log(name))}`).join('\n');
+    const log = (name: string) =>
+      readFileSync(join(this.root, name, 'timer.log'), 'utf8')
+        .split('\n')
+        .slice(-40)
+        .join('\n');
+    return names
+      .map((name) => `--- ${name}\n${attempt(() => this.loop(name).screen())}\n${attempt(() => log(name))}`)
+      .join('\n');
   }
 
   async destroy() {
@@ -258,7 +290,9 @@ export async function createWorld() {
   const world = new World();
   const api = await startScriptedApi((request) => {
     world.requests.push(request);
-    return request.kind === 'main' ? (world.steps.shift() ?? world.script(request)) : world.sideScript(request);
+    return request.kind === 'main'
+      ? (world.steps.shift() ?? world.script(request))
+      : world.sideScript(request);
   });
   mkdirSync(world.project);
   const path = [join(REPOSITORY, 'node_modules', '.bin'), dirname(TMUX), '/usr/bin', '/bin'].join(':');

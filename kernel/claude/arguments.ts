@@ -1,5 +1,8 @@
 /** Splits Claude's arguments into the values of one option and everything else. */
-export function takeOption(args: string[], ...names: string[]): { values: string[]; rest: string[]; found: boolean } {
+export function takeOption(
+  args: string[],
+  ...names: string[]
+): { values: string[]; rest: string[]; found: boolean } {
   const result = { values: [] as string[], rest: [] as string[], found: false };
   for (let index = 0; index < args.length; index++) {
     const arg = args[index] ?? '';

@@ -9,7 +9,9 @@ import type { Environment } from './environment.ts';
 export function findClaude(env: NodeJS.ProcessEnv): string {
   const found = findExecutable('claude', env);
   if (found !== null) return found;
-  throw new LoopError('claude is not on PATH. Install Claude Code with: npm install -g @anthropic-ai/claude-code');
+  throw new LoopError(
+    'claude is not on PATH. Install Claude Code with: npm install -g @anthropic-ai/claude-code',
+  );
 }
 
 /** The words that launch Claude, up to where its --settings go. */
@@ -23,7 +25,9 @@ export function claudeCommand(config: Config, userArgs: string[], cwd: string, e
   const program = /^[\w./~+-]+(?=\s|$)/.exec(snippet)?.[0] ?? 'exec';
   const builtIn = ['exec', 'cd', 'source', '.', 'export', 'command', 'ulimit', 'umask'].includes(program);
   if (!builtIn && findExecutable(expandHome(program, env), env, cwd) === null) {
-    throw new LoopError(`CL_CLAUDE_CMD names ${oneLine(program)}, which is not a program on PATH. Correct or unset it.`);
+    throw new LoopError(
+      `CL_CLAUDE_CMD names ${oneLine(program)}, which is not a program on PATH. Correct or unset it.`,
+    );
   }
   return [shellPath(env), '-c', `${snippet} "$@"`, 'claude'];
 }

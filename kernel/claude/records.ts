@@ -20,7 +20,11 @@ export function readSessionFile(configDir: string, pids: number[]): SessionFile 
 /** Null for a conversation in which nothing was said: Claude cannot resume that. */
 export function findTranscript(configDir: string, sessionId: string): string | null {
   const projects = join(configDir, 'projects');
-  return namesIn(projects).map((project) => join(projects, project, `${sessionId}.jsonl`)).find(existsSync) ?? null;
+  return (
+    namesIn(projects)
+      .map((project) => join(projects, project, `${sessionId}.jsonl`))
+      .find(existsSync) ?? null
+  );
 }
 
 export function transcriptHasWake(path: string, nonce: string): boolean {

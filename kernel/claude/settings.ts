@@ -42,17 +42,25 @@ function readPassed(value: string, cwd: string): Settings {
   } catch (error) {
     // The parser's message can quote the text, and with it a credential.
     const place = /line \d+ column \d+/.exec(messageOf(error))?.[0];
-    throw new UsageError(`${label} is not valid JSON${place === undefined ? '' : ` at ${place}`}. Fix it and start again.`);
+    throw new UsageError(
+      `${label} is not valid JSON${place === undefined ? '' : ` at ${place}`}. Fix it and start again.`,
+    );
   }
   const parsed = settingsSchema.safeParse(data);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw new UsageError(oneLine(`${label} is not valid settings: ${issue?.path.join('.') ?? ''} ${issue?.message ?? ''}. Fix it and start again.`, 400));
+  throw new UsageError(
+    oneLine(
+      `${label} is not valid settings: ${issue?.path.join('.') ?? ''} ${issue?.message ?? ''}. Fix it and start again.`,
+      400,
+    ),
+  );
 }
 
 function merge(base: Settings, added: Settings): Settings {
   const hooks = { ...base.hooks };
-  for (const [event, entries] of Object.entries(added.hooks ?? {})) hooks[event] = [...(hooks[event] ?? []), ...entries];
+  for (const [event, entries] of Object.entries(added.hooks ?? {}))
+    hooks[event] = [...(hooks[event] ?? []), ...entries];
   return { ...base, ...added, hooks, env: { ...base.env, ...added.env } };
 }
 
@@ -71,7 +79,9 @@ function standingSettings(args: string[], cwd: string, env: Environment): Settin
 
 function splitSecrets(settings: Settings): { open: Settings; secrets: Environment } {
   const variables = Object.entries(settings.env ?? {});
-  const secrets = variables.filter(([name]) => looksSecret(name)).map(([name, value]) => [name, String(value)] as const);
+  const secrets = variables
+    .filter(([name]) => looksSecret(name))
+    .map(([name, value]) => [name, String(value)] as const);
   const env = Object.fromEntries(variables.filter(([name]) => !looksSecret(name)));
   return { open: { ...settings, env }, secrets: Object.fromEntries(secrets) };
 }
@@ -88,30 +98,42 @@ export interface LoopSettings {
 }
 
 /** Merges our hooks and status line with the settings that the user passes. With no proxy binary there are none of ours. */
-export function loopSettings(args: string[], cwd: string, env: Environment, paths: LoopPaths, proxy: string | null): LoopSettings {
+export function loopSettings(
+  args: string[],
+  cwd: string,
+  env: Environment,
+  paths: LoopPaths,
+  proxy: string | null,
+): LoopSettings {
   const { values, rest, found } = takeOption(args, '--settings');
   if (found && values.length === 0) throw new UsageError('--settings needs a file or a JSON text after it.');
   const { open, secrets } = splitSecrets(values.map((value) => readPassed(value, cwd)).reduce(merge, {}));
   const layers = [open, ...standingSettings(args, cwd, env)];
 
-  const ours: Settings = {};
+  // The agents view moves the conversation to a background process, out of the loop's pane.
+  const ours: Settings = { disableAgentView: open.disableAgentView ?? true };
   if (proxy !== null) {
     const command = (mode: string, ...more: string[]): string =>
       [proxy, mode, '--socket', paths.socket, '--state-dir', paths.dir, ...more].map(shellQuote).join(' ');
     const hooks = [{ type: 'command', command: command('hook') }];
-    const entries = Object.entries(HOOKED).map(([event, matcher]) => [event, [{ ...(matcher !== null && { matcher }), hooks }]] as const);
+    const entries = Object.entries(HOOKED).map(
+      ([event, matcher]) => [event, [{ ...(matcher !== null && { matcher }), hooks }]] as const,
+    );
     ours.hooks = Object.fromEntries(entries.map(([event, list]) => [event, [...list]]));
     // Claude takes one status line, so ours runs the user's.
     const theirs = layers.find((layer) => layer.statusLine?.command !== undefined)?.statusLine;
     const chained = theirs?.command === undefined ? [] : ['--then', theirs.command];
     ours.statusLine = { ...theirs, type: 'command', command: command('status-line', ...chained) };
   }
-  const storable = values.map((value) => (isInline(value) ? JSON.stringify(splitSecrets(readPassed(value, cwd)).open) : value));
+  const storable = values.map((value) =>
+    isInline(value) ? JSON.stringify(splitSecrets(readPassed(value, cwd)).open) : value,
+  );
   return {
     json: `${JSON.stringify(merge(open, ours), null, 2)}\n`,
     otherArgs: rest,
     storableArgs: [...storable.map((value) => `--settings=${value}`), ...rest],
     secrets,
-    defaultPermissionMode: layers.find((layer) => layer.permissions?.defaultMode !== undefined)?.permissions?.defaultMode ?? null,
+    defaultPermissionMode:
+      layers.find((layer) => layer.permissions?.defaultMode !== undefined)?.permissions?.defaultMode ?? null,
   };
 }

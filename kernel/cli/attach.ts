@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { once } from 'node:events';
+import { isatty } from 'node:tty';
 import { LoopError } from '../contract/errors.ts';
 import { tmuxOf } from '../fleet/kernels.ts';
 import { type Loop, openLoop } from '../fleet/loops.ts';
@@ -11,17 +12,20 @@ import { root } from './output.ts';
 const ENDING_WAIT_MS = 10_000;
 
 export function hasTerminal(): boolean {
-  return process.stdin.isTTY && process.stdout.isTTY;
+  return isatty(0) && isatty(1);
 }
 
 export function terminalSize(): { columns: number; rows: number } | null {
   // One row goes to the bar.
-  return hasTerminal() && process.stdout.rows > 2 ? { columns: process.stdout.columns, rows: process.stdout.rows - 1 } : null;
+  return hasTerminal() && process.stdout.rows > 2
+    ? { columns: process.stdout.columns, rows: process.stdout.rows - 1 }
+    : null;
 }
 
 /** Inside a tmux with the same prefix, the outer one takes the first press. */
 async function detachKeys({ plate }: Loop, outerSocket: string | null): Promise<string> {
-  const prefixOf = async (tmux: Tmux): Promise<string> => (await tmux.run(['show-options', '-gv', 'prefix']).catch(() => '')).trim();
+  const prefixOf = async (tmux: Tmux): Promise<string> =>
+    (await tmux.run(['show-options', '-gv', 'prefix']).catch(() => '')).trim();
   const inner = await prefixOf(tmuxOf(plate, process.env));
   const outer = outerSocket === null ? null : await prefixOf(new Tmux(plate.mux, outerSocket, process.env));
   return [...(outer === inner ? [inner] : []), inner, 'd'].join(' ').replaceAll('C-', 'Ctrl-');
@@ -30,7 +34,10 @@ async function detachKeys({ plate }: Loop, outerSocket: string | null): Promise<
 /** Shows the loop's pane in this terminal until the user detaches or the loop ends. Gives the loop as it is then. */
 export async function attach(loop: Loop): Promise<Loop> {
   const { plate, paths } = loop;
-  if (!hasTerminal()) throw new LoopError(`attach needs a terminal. To read the pane without one: claude-loop tail ${plate.name}`);
+  if (!hasTerminal())
+    throw new LoopError(
+      `attach needs a terminal. To read the pane without one: claude-loop tail ${plate.name}`,
+    );
   const outerSocket = process.env.TMUX?.replace(/,\d+,\d+$/, '') ?? null;
   if (outerSocket === plate.tmux.socket) throw new LoopError(`You are already inside ${plate.name}.`);
   const tmux = tmuxOf(plate, process.env);
@@ -42,6 +49,10 @@ export async function attach(loop: Loop): Promise<Loop> {
   const [code] = (await once(client, 'exit')) as [number | null];
   if ((await tmux.paneState(plate.tmux.pane))?.exitStatus === null) {
     if (code !== 0) throw new LoopError(`tmux could not attach. ${plate.name} is still running.`);
-  } else await pollFor(ENDING_WAIT_MS, () => !existsSync(paths.plate) || openLoop(root, plate.name).snapshot.ending !== null);
+  } else
+    await pollFor(
+      ENDING_WAIT_MS,
+      () => !existsSync(paths.plate) || openLoop(root, plate.name).snapshot.ending !== null,
+    );
   return openLoop(root, paths.name);
 }

@@ -53,7 +53,10 @@ export function statusLines(status: LoopStatus): string[] {
     ['presence', running ? `${status.presence} (${describeAfk(status)})` : null],
     ['wakes on', [...status.wakesOn, 'send'].join('; ')],
     ['next check', nextCheckAt === null ? null : `in ${fromNow(nextCheckAt)}`],
-    ['queued', `${plural(status.queued, 'item')}${status.workWaiting && status.queued === 0 ? ', and other work is waiting' : ''}`],
+    [
+      'queued',
+      `${plural(status.queued, 'item')}${status.workWaiting && status.queued === 0 ? ', and other work is waiting' : ''}`,
+    ],
     ['wakes', `${status.wakes}${lastWakeAt === null ? '' : `, the last ${fromNow(lastWakeAt)} ago`}`],
     ['spend', `$${status.spendUsd.toFixed(2)}, by Claude's own estimate`],
     ['guard', running && status.guard !== 'proxy' ? 'best effort: there is no proxy to see your keys' : null],

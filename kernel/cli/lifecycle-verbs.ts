@@ -6,8 +6,16 @@ import { describeSupervisor } from './describe.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
 import { reportBoot } from './start-verbs.ts';
 
-function reportSupervisor(options: JsonOption, supervisor: SupervisorInfo | null, line = describeSupervisor(supervisor)): void {
-  report(options, { running: supervisor !== null, host: supervisor?.host ?? null, pid: supervisor?.pid ?? null }, line);
+function reportSupervisor(
+  options: JsonOption,
+  supervisor: SupervisorInfo | null,
+  line = describeSupervisor(supervisor),
+): void {
+  report(
+    options,
+    { running: supervisor !== null, host: supervisor?.host ?? null, pid: supervisor?.pid ?? null },
+    line,
+  );
 }
 
 function addDaemonVerbs(program: Command): void {
@@ -15,14 +23,21 @@ function addDaemonVerbs(program: Command): void {
     .command('daemon')
     .summary('control the supervisor that runs when the app does not')
     .addHelpText('after', examples('claude-loop daemon status'));
-  const verb = (name: string, summary: string): Command => daemon.command(name).summary(summary).option('--json', 'print the result as JSON');
+  const verb = (name: string, summary: string): Command =>
+    daemon.command(name).summary(summary).option('--json', 'print the result as JSON');
   verb('start', 'start it in the background').action(async (options: JsonOption) => {
     reportSupervisor(options, await startDaemon(root, process.env));
   });
   verb('stop', 'stop it; loops keep running').action(async (options: JsonOption) => {
     const was = await stopDaemon(root);
-    if (was?.host === 'app') reportSupervisor(options, was, 'The app is supervising, and goes on until you quit it.');
-    else reportSupervisor(options, null, 'The daemon is stopped until claude-loop daemon start. Loops keep running.');
+    if (was?.host === 'app')
+      reportSupervisor(options, was, 'The app is supervising, and goes on until you quit it.');
+    else
+      reportSupervisor(
+        options,
+        null,
+        'The daemon is stopped until claude-loop daemon start. Loops keep running.',
+      );
   });
   verb('status', 'say who is supervising').action(async (options: JsonOption) => {
     reportSupervisor(options, await askSupervisor(root, 'status'));
@@ -42,7 +57,11 @@ export function addLifecycleVerbs(program: Command): void {
   loopVerb(program, 'stop', 'end Claude and its tmux session, and keep the state').action(
     async (name: string | undefined, options: JsonOption) => {
       const status = await fleet.stop(nameOrHere(name));
-      report(options, status, `Stopped ${status.name}. Start it again with: claude-loop resume ${status.name}`);
+      report(
+        options,
+        status,
+        `Stopped ${status.name}. Start it again with: claude-loop resume ${status.name}`,
+      );
     },
   );
 

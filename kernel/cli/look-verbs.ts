@@ -26,7 +26,9 @@ export function wholeNumber(flag: string, most: number): (given: string) => numb
   return (given) => {
     const parsed = count(1, most).safeParse(given);
     if (parsed.success) return parsed.data;
-    throw new UsageError(`${flag} must be a whole number from 1 to ${most}, not ${JSON.stringify(given.slice(0, 40))}.`);
+    throw new UsageError(
+      `${flag} must be a whole number from 1 to ${most}, not ${JSON.stringify(given.slice(0, 40))}.`,
+    );
   };
 }
 
@@ -34,7 +36,9 @@ async function paneLines(loop: Loop, lines: number): Promise<string[]> {
   const { plate, snapshot } = loop;
   if (isRunning(loop)) return tmuxOf(plate, process.env).lastLines(plate.tmux.pane, lines);
   if (snapshot.ending?.output != null) return snapshot.ending.output.split('\n').slice(-lines);
-  throw new LoopError(`${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`);
+  throw new LoopError(
+    `${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`,
+  );
 }
 
 /** The lines of `now` that follow those already shown. */
@@ -49,7 +53,9 @@ async function tail(named: string | undefined, options: TailOptions): Promise<vo
     const loop = openLoop(root, name);
     if (!ofLog) return paneLines(loop, most);
     const lines = lastLines(loop.paths.log, options.stopHook === true ? 100_000 : most).map(visibleText);
-    return options.stopHook === true ? lines.filter((line) => line.includes('[turn.ended]')).slice(-most) : lines;
+    return options.stopHook === true
+      ? lines.filter((line) => line.includes('[turn.ended]')).slice(-most)
+      : lines;
   };
   let shown = await read(options.lines);
   report(options, { name, lines: shown }, ...shown);
@@ -58,7 +64,8 @@ async function tail(named: string | undefined, options: TailOptions): Promise<vo
     await delay(FOLLOW_MS);
     const now = await read(ofLog ? 1000 : options.lines).catch(() => shown);
     if (ofLog) say(...newLines(shown, now));
-    else if (now.join('\n') !== shown.join('\n')) say(`${process.stdout.isTTY ? '\x1b[H\x1b[2J' : '\n'}${now.join('\n')}`);
+    else if (now.join('\n') !== shown.join('\n'))
+      say(`${process.stdout.isTTY ? '\x1b[H\x1b[2J' : '\n'}${now.join('\n')}`);
     shown = now;
   }
 }

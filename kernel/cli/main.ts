@@ -37,7 +37,8 @@ function buildProgram(afterDashes: string[]): Command {
 async function run(args: string[]): Promise<void> {
   // No verb, or a flag first, means `start`.
   const [first] = args;
-  const words = first === undefined || (first.startsWith('-') && !OWN_FLAGS.includes(first)) ? ['start', ...args] : args;
+  const words =
+    first === undefined || (first.startsWith('-') && !OWN_FLAGS.includes(first)) ? ['start', ...args] : args;
   const [verb = ''] = words;
   const dashes = TAKE_WORDS_AFTER_DASHES.includes(verb) ? words.indexOf('--') : -1;
   const program = buildProgram(dashes < 0 ? [] : words.slice(dashes + 1));
@@ -47,7 +48,8 @@ async function run(args: string[]): Promise<void> {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return;
     const topic = program.commands.some((command) => command.name() === verb) ? ` ${verb}` : '';
-    const cause = error.code === 'commander.help' ? 'a verb is missing' : error.message.replace(/^error: /, '');
+    const cause =
+      error.code === 'commander.help' ? 'a verb is missing' : error.message.replace(/^error: /, '');
     throw new UsageError(`${cause.replace(/\.$/, '')}. See: claude-loop help${topic}`);
   }
 }

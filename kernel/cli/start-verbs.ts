@@ -10,7 +10,17 @@ import { awaitBoot, startLoop } from '../fleet/start.ts';
 import type { Variables } from '../store/env-file.ts';
 import { attach, hasTerminal, terminalSize } from './attach.ts';
 import { describeWakes } from './describe.ts';
-import { currentFolder, examples, fleet, type JsonOption, nameOrHere, report, root, say, warn } from './output.ts';
+import {
+  currentFolder,
+  examples,
+  fleet,
+  type JsonOption,
+  nameOrHere,
+  report,
+  root,
+  say,
+  warn,
+} from './output.ts';
 
 interface AttachOptions extends JsonOption {
   attach: boolean;
@@ -25,15 +35,44 @@ interface StartOptions extends AttachOptions {
 
 /** The flags that are settings. A switch gives the value that it stands for. */
 const SETTING_FLAGS: [flags: string, setting: SettingName, help: string, value?: string][] = [
-  ['--check-cmd <shell>', 'checkCommand', 'a shell snippet whose exit 0 means that there is work; `true` is a pure timer'],
+  [
+    '--check-cmd <shell>',
+    'checkCommand',
+    'a shell snippet whose exit 0 means that there is work; `true` is a pure timer',
+  ],
   ['--interval <seconds>', 'intervalSeconds', 'time between checks, such as 30, 90s or 5m (default: 30)'],
   ['--check-timeout <seconds>', 'checkTimeoutSeconds', 'end a check that takes longer (default: 30)'],
+  [
+    '--on-change <glob>',
+    'onChange',
+    'ask the check when such a file changes; with no check, that is the work (repeatable)',
+  ],
+  ['--schedule <cron>', 'schedule', 'wake at these times, in local time (repeatable)'],
+  ['--message <text>', 'message', "say this in place of a random phrase; {output} quotes the check's output"],
   ['--pings <file>', 'pingsFile', 'a YAML file with wake phrases under ping_messages'],
   ['--no-startup-ping', 'noStartupPing', 'do not ask the check at boot', '1'],
   ['--wait', 'wait', 'begin with the 10-minute presence hold (the default when attaching)', '1'],
   ['--no-wait', 'wait', 'begin working at once (the default otherwise)', '0'],
   ['--resume', 'resume', "continue this loop's last conversation (the default)", '1'],
   ['--no-resume', 'resume', 'begin a new conversation', '0'],
+  [
+    '--permission-mode <mode>',
+    'permissionMode',
+    "Claude's permission mode; auto suits a loop that is left alone",
+  ],
+  ['--restart <when>', 'restart', 'on-failure resumes a Claude that has crashed (default: never)'],
+  ['--autostart', 'autostart', 'bring the loop back after a reboot', '1'],
+  ['--no-probe', 'probe', 'halt after ten failed retries, in place of probing slowly', '0'],
+  [
+    '--escalate-cmd <command>',
+    'escalateCommand',
+    'run this, with a message as its last argument, when recovery gives up',
+  ],
+  ['--agent <id>', 'agent', 'the aiball identity'],
+  ['--consumer <id>', 'agent', 'the same as --agent'],
+  ['--project <name>', 'project', 'the aiball project'],
+  ['--role <role>', 'role', 'the aiball role: lead or crew'],
+  ['--aiball-url <url>', 'aiballUrl', 'an aiball daemon over TCP'],
 ];
 
 /** Adds the flags, and gives the variables that fill as they are parsed. */
@@ -44,7 +83,9 @@ function addSettingFlags(command: Command): Variables {
     command.addOption(option).on(`option:${option.name()}`, (given: string) => {
       const value = fixed ?? (setting === 'pingsFile' ? resolve(currentFolder(), given) : given);
       parseSetting(setting, { value, label: option.long ?? flags });
-      variables[SETTINGS[setting].variable] = value;
+      const variable = SETTINGS[setting].variable ?? '';
+      const earlier = Array.isArray(SETTINGS[setting].fallback) ? variables[variable] : undefined;
+      variables[variable] = earlier === undefined ? value : `${earlier}\n${value}`;
     });
   }
   return variables;
@@ -71,7 +112,11 @@ async function sitIn(loop: Loop): Promise<void> {
   const after = isRunning(loop) ? await attach(loop) : loop;
   const { name, detail } = after.status;
   if (after.snapshot.ending?.cause === 'crashed') throw failure(after);
-  if (isRunning(after)) say(`${name} keeps running. ${describeWakes(after.status)}`, `Attach again with: claude-loop attach ${name}`);
+  if (isRunning(after))
+    say(
+      `${name} keeps running. ${describeWakes(after.status)}`,
+      `Attach again with: claude-loop attach ${name}`,
+    );
   else say(`${name} has stopped: ${detail ?? ''}. Start it again with: claude-loop resume ${name}`);
 }
 
@@ -92,14 +137,27 @@ export async function reportBoot(started: Loop, options: JsonOption, verb: strin
   for (const problem of status.problems) warn(problem);
 }
 
-async function start(named: string | undefined, options: StartOptions, flags: Variables, claudeArgs: string[]): Promise<void> {
+async function start(
+  named: string | undefined,
+  options: StartOptions,
+  flags: Variables,
+  claudeArgs: string[],
+): Promise<void> {
   if (named !== undefined && options.name !== undefined && named !== options.name) {
     throw new UsageError('The loop is named twice. Give one name, and put arguments for Claude after --.');
   }
   const attaching = willAttach(options);
   const cwd = options.cwd ?? currentFolder();
   const size = attaching ? terminalSize() : null;
-  const request = { name: named ?? options.name ?? null, cwd, flags, claudeArgs, attaching, force: options.force === true, size };
+  const request = {
+    name: named ?? options.name ?? null,
+    cwd,
+    flags,
+    claudeArgs,
+    attaching,
+    force: options.force === true,
+    size,
+  };
   const { loop, resumed, created } = await startLoop(root, process.env, request);
   const verb = resumed ? 'Resumed' : 'Started';
   try {

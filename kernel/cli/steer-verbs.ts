@@ -21,24 +21,45 @@ async function readStandardInput(): Promise<string> {
 
 async function send(name: string, words: string[], options: JsonOption): Promise<void> {
   const before = openLoop(root, name);
-  if (words.length === 0) throw new UsageError(`send needs the text, or - to read it from standard input: claude-loop send ${name} "…"`);
-  const id = await fleet.send(name, words.length === 1 && words[0] === '-' ? await readStandardInput() : words.join(' '));
+  if (words.length === 0)
+    throw new UsageError(
+      `send needs the text, or - to read it from standard input: claude-loop send ${name} "…"`,
+    );
+  const id = await fleet.send(
+    name,
+    words.length === 1 && words[0] === '-' ? await readStandardInput() : words.join(' '),
+  );
   const { held } = before.status;
-  const delay = !isRunning(before) ? `It is stopped; claude-loop resume ${name} will deliver it.` : held === null ? '' : `Held: ${describeHold(held)}.`;
+  const delay = !isRunning(before)
+    ? `It is stopped; claude-loop resume ${name} will deliver it.`
+    : held === null
+      ? ''
+      : `Held: ${describeHold(held)}.`;
   report(options, { name, id }, `Queued ${id} for ${name}. ${delay}`.trimEnd());
 }
 
-async function afk(first: string | undefined, second: string | undefined, options: JsonOption & { all?: boolean }): Promise<void> {
+async function afk(
+  first: string | undefined,
+  second: string | undefined,
+  options: JsonOption & { all?: boolean },
+): Promise<void> {
   const modeOnly = second === undefined && (options.all === true || afkModeSchema.safeParse(first).success);
   const word = (modeOnly ? first : second) ?? 'away';
   const mode = word === 'cycle' ? word : afkModeSchema.safeParse(word).data;
-  if (mode === undefined) throw new UsageError(`"${oneLine(word, 40)}" is not an AFK mode. Use away, hold or forever.`);
+  if (mode === undefined)
+    throw new UsageError(`"${oneLine(word, 40)}" is not an AFK mode. Use away, hold or forever.`);
   if (options.all === true && !modeOnly) throw new UsageError('Give a name or --all, not both.');
-  const names = options.all === true ? ourLoops(root).filter(isRunning).map(({ plate }) => plate.name) : [nameOrHere(modeOnly ? undefined : first)];
+  const names =
+    options.all === true
+      ? ourLoops(root)
+          .filter(isRunning)
+          .map(({ plate }) => plate.name)
+      : [nameOrHere(modeOnly ? undefined : first)];
   const results = await Promise.allSettled(names.map((name) => fleet.afk(name, mode)));
   const statuses = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
   const lines = statuses.map((status) => `${status.name}: ${describeAfk(status)}`);
-  if (options.all === true) report(options, statuses, ...(names.length === 0 ? ['No loop is running.'] : lines));
+  if (options.all === true)
+    report(options, statuses, ...(names.length === 0 ? ['No loop is running.'] : lines));
   else if (statuses.length > 0) report(options, statuses[0], ...lines);
   for (const result of results) if (result.status === 'rejected') throw result.reason;
 }
@@ -52,10 +73,17 @@ export function addSteerVerbs(program: Command, afterDashes: string[]): void {
     .option('--json', "print the item's id as JSON")
     // A message may well start with a dash.
     .allowUnknownOption()
-    .addHelpText('after', examples('claude-loop send api "Run the tests and fix what fails"', 'git diff | claude-loop send api -'))
+    .addHelpText(
+      'after',
+      examples(
+        'claude-loop send api "Run the tests and fix what fails"',
+        'git diff | claude-loop send api -',
+      ),
+    )
     .action((name: string, words: string[], options: JsonOption) => {
       const stray = words.find((word) => /^--?[a-z][\w-]*$/.test(word));
-      if (stray !== undefined) throw new UsageError(`send has no flag ${stray}. To send it as text, put -- before the message.`);
+      if (stray !== undefined)
+        throw new UsageError(`send has no flag ${stray}. To send it as text, put -- before the message.`);
       return send(name, [...words, ...afterDashes], options);
     });
 
@@ -67,7 +95,10 @@ export function addSteerVerbs(program: Command, afterDashes: string[]): void {
     .addHelpText('after', examples('claude-loop wake api'))
     .action(async (name: string | undefined, options: JsonOption) => {
       const status = await fleet.wake(nameOrHere(name));
-      const line = status.held === null ? `Waking ${status.name}.` : `${status.name} will wake once the way is clear. ${describeHold(status.held)}.`;
+      const line =
+        status.held === null
+          ? `Waking ${status.name}.`
+          : `${status.name} will wake once the way is clear. ${describeHold(status.held)}.`;
       report(options, status, line);
     });
 

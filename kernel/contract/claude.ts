@@ -32,12 +32,18 @@ export const hookPayloadSchema = z.object({
 });
 export type HookPayload = z.infer<typeof hookPayloadSchema>;
 
-const quotaWindowSchema = z.object({ used_percentage: z.number(), resets_at: z.number() }).optional().catch(undefined);
+const quotaWindowSchema = z
+  .object({ used_percentage: z.number(), resets_at: z.number() })
+  .optional()
+  .catch(undefined);
 
 export const statusLinePayloadSchema = z.object({
   session_id: text,
   cost: z.object({ total_cost_usd: z.number().nonnegative() }).optional().catch(undefined),
-  rate_limits: z.object({ five_hour: quotaWindowSchema, seven_day: quotaWindowSchema }).optional().catch(undefined),
+  rate_limits: z
+    .object({ five_hour: quotaWindowSchema, seven_day: quotaWindowSchema })
+    .optional()
+    .catch(undefined),
 });
 export type StatusLinePayload = z.infer<typeof statusLinePayloadSchema>;
 

@@ -1,21 +1,49 @@
 import * as z from 'zod';
-import { flag, matching, milliseconds, oneOf, seconds, text } from './values.ts';
+import { drainedStrategySchema, gatesSchema, promptsSchema } from './wake-config.ts';
+import { amount, count, flag, matching, milliseconds, oneOf, seconds, text, textList } from './values.ts';
 
 export interface Setting<T> {
   /** Its dotted path in a config file. */
   key: string;
-  variable: string;
+  /** Null for a setting that only a file can hold. */
+  variable: string | null;
   schema: z.ZodType<T>;
   fallback: T;
 }
 
-function setting<T>(key: string, variable: string, schema: z.ZodType<T>, fallback: NoInfer<T>): Setting<T> {
-  return { key: key.includes('.') ? key : `claude_loop.${key}`, variable, schema, fallback };
+function setting<T>(
+  key: string,
+  variable: string | null,
+  schema: z.ZodType<T>,
+  fallback: NoInfer<T>,
+): Setting<T> {
+  return {
+    key: key.includes('.') || key === 'prompts' ? key : `claude_loop.${key}`,
+    variable,
+    schema,
+    fallback,
+  };
 }
 
 const KEY = String.raw`(?:(?:ctrl|alt)\+){0,2}(?:f[1-9]|f1[0-2]|esc|tab|enter|space|bs|del|\S)`;
 const afkKey = matching('a key such as f9 or ctrl+g', new RegExp(`^${KEY}(?: +${KEY})*$`, 'iu'));
-const permissionMode = oneOf('', 'default', 'manual', 'acceptEdits', 'plan', 'auto', 'dontAsk', 'bypassPermissions');
+const permissionMode = oneOf(
+  '',
+  'default',
+  'manual',
+  'acceptEdits',
+  'plan',
+  'auto',
+  'dontAsk',
+  'bypassPermissions',
+);
+
+const colour = matching(
+  'a tmux colour such as red, colour24 or #005f87',
+  /^(?:#[0-9a-f]{6}|(?:colou?r)?\d{1,3}|(?:bright)?(?:black|red|green|yellow|blue|magenta|cyan|white)|default)$/i,
+);
+const identity = matching('a name on one line', /^[^\p{Cc}]{0,200}$/u);
+const logLevel = oneOf('debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency');
 
 /** Every setting of a session loop. */
 export const SETTINGS = {
@@ -35,7 +63,57 @@ export const SETTINGS = {
   afkWindowMs: setting('afk_window_ms', 'CL_AFK_WINDOW_MS', milliseconds(0), 60),
   permissionMode: setting('permission_mode', 'CL_PERMISSION_MODE', permissionMode, ''),
   claudeCommand: setting('claude_cmd', 'CL_CLAUDE_CMD', text, ''),
+  proxy: setting('proxy_impl', 'CL_PROXY_IMPL', oneOf('rust', 'python', 'none'), 'rust'),
+  paneProbeMs: setting('pane_probe_slow_ms', 'CL_PANE_PROBE_SLOW_MS', milliseconds(50), 1000),
+  paneCacheFrames: setting('pane_cache_frames', 'CL_PANE_CAPTURE_FRAMES', count(0, 100_000), 0),
+  mouse: setting('mouse', 'CL_MOUSE', flag, true),
+  logLevel: setting('log_level', 'CL_LOG_LEVEL', logLevel, 'info'),
+  dumpDir: setting('dump_dir', 'CL_DUMP_DIR', text, ''),
+
+  onChange: setting('on_change', 'CL_ON_CHANGE', textList, []),
+  schedule: setting('schedule', 'CL_SCHEDULE', textList, []),
+  message: setting('message', 'CL_MESSAGE', text, ''),
+  gates: setting('gates', null, gatesSchema, []),
+  gateTimeoutSeconds: setting('gate_timeout_seconds', 'CL_GATE_TIMEOUT_SEC', seconds(0.1), 10),
+  prompts: setting('prompts', null, promptsSchema, {}),
+  tone: setting('autopoll.tone', 'CL_TONE', oneOf('hint', 'directive', 'imperative'), 'directive'),
+
+  drainedStrategy: setting('drained_strategy', 'CL_DRAINED_STRATEGY', drainedStrategySchema, 'once'),
+  backlogCooldownSeconds: setting('backlog_cooldown_seconds', 'CL_BACKLOG_COOLDOWN_SEC', seconds(0), 3600),
+  aiballUrl: setting(
+    'remote.url',
+    'AIBALL_URL',
+    matching('an http or https address', /^(?:https?:\/\/[^\s@]+)?$/),
+    '',
+  ),
+  agent: setting('consumer.agent', 'AIBALL_AGENT', identity, ''),
+  project: setting('consumer.project', 'AIBALL_PROJECT', identity, ''),
+  noClaim: setting('consumer.no_claim', 'AIBALL_NO_CLAIM', flag, false),
+  role: setting('consumer.role', 'AIBALL_ROLE', oneOf('', 'lead', 'crew'), ''),
+
   resume: setting('claude.always_resume', 'CL_RESUME', flag, true),
+  sessionId: setting(
+    'claude.session_id',
+    'CL_SESSION_ID',
+    matching('a UUID', /^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})?$/i),
+    '',
+  ),
+  restart: setting('restart', 'CL_RESTART', oneOf('never', 'on-failure'), 'never'),
+  autostart: setting('autostart', 'CL_AUTOSTART', flag, false),
+
+  retryBaseMs: setting('error_backoff_base_ms', 'CL_ERROR_BACKOFF_BASE_MS', milliseconds(1), 2000),
+  retryFactor: setting('error_backoff_factor', 'CL_ERROR_BACKOFF_FACTOR', amount(1, 100), 2),
+  retryCapMs: setting('error_backoff_cap_ms', 'CL_ERROR_BACKOFF_CAP_MS', milliseconds(1), 120_000),
+  retryAttempts: setting('error_attempts', 'CL_ERROR_ATTEMPTS', count(0, 1000), 10),
+  probe: setting('probe', 'CL_PROBE', flag, true),
+  probeSeconds: setting('probe_seconds', 'CL_PROBE_SEC', seconds(0.1), 900),
+  limitGraceSeconds: setting('limit_grace_seconds', 'CL_LIMIT_GRACE_SEC', seconds(0), 120),
+  escalateCommand: setting('escalate_cmd', 'CL_ESCALATE_CMD', text, ''),
+
+  barColour: setting('colors.bar_fg', null, colour, 'colour252'),
+  idleColour: setting('colors.idle_bg', null, colour, 'colour236'),
+  busyColour: setting('colors.busy_bg', null, colour, 'colour24'),
+  bootColour: setting('colors.boot_bg', null, colour, 'colour94'),
 };
 
 export type SettingName = keyof typeof SETTINGS;

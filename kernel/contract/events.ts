@@ -32,5 +32,8 @@ export const loopEventSchema = z.discriminatedUnion('type', [
 export type LoopEvent = z.infer<typeof loopEventSchema>;
 
 /** A line of events.jsonl. */
-export const journalLineSchema = z.intersection(z.object({ v: z.literal(1), at: z.iso.datetime() }), loopEventSchema);
+export const journalLineSchema = z.intersection(
+  z.object({ v: z.literal(1), at: z.iso.datetime() }),
+  loopEventSchema,
+);
 export type JournalLine = z.infer<typeof journalLineSchema>;

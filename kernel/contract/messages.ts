@@ -36,7 +36,12 @@ export type ProxyMessage = z.infer<typeof proxyMessageSchema>;
 
 const claudeMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('hook'), id: z.string(), atMs: z.number(), payload: hookPayloadSchema }),
-  z.object({ type: z.literal('status-line'), id: z.string(), atMs: z.number(), payload: statusLinePayloadSchema }),
+  z.object({
+    type: z.literal('status-line'),
+    id: z.string(),
+    atMs: z.number(),
+    payload: statusLinePayloadSchema,
+  }),
 ]);
 export type ClaudeMessage = z.infer<typeof claudeMessageSchema>;
 

@@ -26,6 +26,8 @@ export const historySchema = z.object({
   spendUsd: z.number().default(0),
   /** Claude's own running total at its last reading, and the conversation that it was for. */
   reading: z.object({ sessionId: z.string(), usd: z.number() }).nullable().default(null),
+  /** What each source of work remembers, under its name. */
+  sources: z.record(z.string(), z.unknown()).default({}),
   wakes: z.int().default(0),
   lastWakeAt: z.iso.datetime().nullable().default(null),
 });
@@ -44,6 +46,8 @@ export const snapshotSchema = z.object({
   version: z.literal(1),
   runId: z.string(),
   writtenAtMs: z.number(),
+  /** Which build of the kernel wrote it. */
+  build: z.string(),
   status: loopStatusSchema,
   processes: z.object({
     kernel: processIdSchema.nullable(),

@@ -3,7 +3,15 @@ import * as z from 'zod';
 export const loopKindSchema = z.enum(['session', 'watch', 'goal']);
 export type LoopKind = z.infer<typeof loopKindSchema>;
 
-export const loopStateSchema = z.enum(['boot', 'idle', 'busy', 'needs-you', 'recovering', 'limited', 'stopped']);
+export const loopStateSchema = z.enum([
+  'boot',
+  'idle',
+  'busy',
+  'needs-you',
+  'recovering',
+  'limited',
+  'stopped',
+]);
 export type LoopState = z.infer<typeof loopStateSchema>;
 
 /** The word on the tmux bar: typing now, still loading, held for a human, or autonomous. */
@@ -26,6 +34,19 @@ const pidSchema = z.int().positive().nullable();
 
 export const tmuxAddressSchema = z.object({ socket: z.string(), session: z.string(), pane: z.string() });
 export type TmuxAddress = z.infer<typeof tmuxAddressSchema>;
+
+export const aiballStatusSchema = z.object({
+  connection: z.enum(['socket', 'tcp']),
+  address: z.string(),
+  /** Null until the daemon has been reached. */
+  protocol: z.enum(['rest', 'bus']).nullable(),
+  version: z.string().nullable(),
+  reachable: z.boolean(),
+  /** Whether its stream of pushed events is open. */
+  streaming: z.boolean(),
+  lastEventAt: z.iso.datetime().nullable(),
+});
+export type AiballStatus = z.infer<typeof aiballStatusSchema>;
 
 /** What `status --json` prints, and what the tray and the window draw. */
 export const loopStatusSchema = z.object({
@@ -57,6 +78,9 @@ export const loopStatusSchema = z.object({
   tmux: tmuxAddressSchema.nullable(),
   spendUsd: z.number(),
   outcome: z.enum(['done', 'budget', 'iterations', 'no-progress', 'stuck', 'killed', 'error']).nullable(),
+  agent: z.string().nullable(),
+  /** Null when the loop does not use aiball. */
+  aiball: aiballStatusSchema.nullable(),
   /** A folder that the original claude-loop wrote. It is listed, and left alone. */
   foreign: z.boolean(),
 });

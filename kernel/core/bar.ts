@@ -1,7 +1,12 @@
 import type { LoopState, LoopStatus, PresenceWord } from '../contract/status.ts';
 import { oneLine } from './text.ts';
 
-const WORD_COLOURS: Record<PresenceWord, string> = { stop: 'red', boot: 'yellow', wait: 'yellow', loop: 'green' };
+const WORD_COLOURS: Record<PresenceWord, string> = {
+  stop: 'red',
+  boot: 'yellow',
+  wait: 'yellow',
+  loop: 'green',
+};
 
 const STATE_BACKGROUNDS: Record<LoopState, string> = {
   boot: 'colour94',
@@ -25,7 +30,11 @@ function literal(text: string): string {
   return oneLine(text, 120).replaceAll('#', '##');
 }
 
-function afkChunk({ afk }: LoopStatus, key: string, nowMs: number): [text: string, style: string, repaintInMs: number | null] {
+function afkChunk(
+  { afk }: LoopStatus,
+  key: string,
+  nowMs: number,
+): [text: string, style: string, repaintInMs: number | null] {
   if (afk.mode === 'forever') return [`∞ NOT AFK:${key}`, 'fg=red,bold', null];
   if (afk.until === null) return [`AFK:${key}`, 'dim', null];
   const leftMs = Math.max(1, Date.parse(afk.until) - nowMs);

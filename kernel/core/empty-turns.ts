@@ -13,10 +13,12 @@ export function emptyTurnBackoffMs(emptyTurns: number, firstMs: number): number 
 
 function fingerprint(call: HookPayload): number {
   // Claude words a call's description afresh each time, and no two calls take equally long.
-  const stable = (key: string, value: unknown): unknown => (/^description$|duration/i.test(key) ? undefined : value);
+  const stable = (key: string, value: unknown): unknown =>
+    /^description$|duration/i.test(key) ? undefined : value;
   const text = JSON.stringify([call.tool_name, call.tool_input, call.tool_response], stable);
   let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return hash;
 }
 

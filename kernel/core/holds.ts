@@ -47,7 +47,10 @@ export function hold(reason: string, text: string, untilMs: number | null = null
 function dialogHold({ screen, waitingFor }: Situation): Hold | null {
   const kind = screen?.dialog ?? null;
   if (kind === null && waitingFor === null) return null;
-  const about = waitingFor === null || kind === 'trust' || waitingFor === 'dialog open' ? '' : `: ${oneLine(waitingFor, 120)}`;
+  const about =
+    waitingFor === null || kind === 'trust' || waitingFor === 'dialog open'
+      ? ''
+      : `: ${oneLine(waitingFor, 120)}`;
   return hold('dialog', `${dialogTitle(kind ?? 'other')} is waiting for you${about}`);
 }
 
@@ -82,14 +85,20 @@ function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | n
 
   // With a human at the keyboard, what is in the way is theirs and no cause for alarm.
   const stalled = now.workWaiting && now.afkMode === 'away' && !now.typing ? 'needs-you' : 'idle';
-  if (now.unreadable) return [stalled, hold('unknown-screen', 'The screen is not one that claude-loop knows')];
-  if (now.screen?.draft != null && !now.delivering) return [stalled, hold('draft', 'A draft is in the prompt')];
-  if (now.undelivered) return ['needs-you', hold('undelivered', 'Three wakes were typed and none arrived; wake tries again')];
+  if (now.unreadable)
+    return [stalled, hold('unknown-screen', 'The screen is not one that claude-loop knows')];
+  if (now.screen?.draft != null && !now.delivering)
+    return [stalled, hold('draft', 'A draft is in the prompt')];
+  if (now.undelivered)
+    return ['needs-you', hold('undelivered', 'Three wakes were typed and none arrived; wake tries again')];
   if (now.failure !== null && !now.forced) return ['needs-you', hold('error', oneLine(now.failure))];
   if (presence !== null || now.outer !== null) return ['idle', now.outer ?? presence];
   if (now.backoff === null || now.forced) return ['idle', null];
   const { turns, untilMs } = now.backoff;
-  return ['idle', hold('backoff', `Backing off: there is still work, but ${turns} turns in a row did nothing`, untilMs)];
+  return [
+    'idle',
+    hold('backoff', `Backing off: there is still work, but ${turns} turns in a row did nothing`, untilMs),
+  ];
 }
 
 export function judge(now: Situation): Verdict {

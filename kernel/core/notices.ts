@@ -8,12 +8,23 @@ export interface KeyedNotice extends Notice {
 }
 
 /** What the user should be told about a loop as it is now, if anything. */
-export function noticeFor(status: LoopStatus, { runId, ending }: Pick<Snapshot, 'runId' | 'ending'>): KeyedNotice | null {
+export function noticeFor(
+  status: LoopStatus,
+  { runId, ending }: Pick<Snapshot, 'runId' | 'ending'>,
+): KeyedNotice | null {
   const { name: loop, state, held, since, problems } = status;
-  if (ending?.cause === 'crashed') return { key: `${runId} crashed`, loop, title: `${loop} has stopped`, body: ending.text };
+  if (ending?.cause === 'crashed')
+    return { key: `${runId} crashed`, loop, title: `${loop} has stopped`, body: ending.text };
   if (state === 'needs-you') {
-    return { key: `${runId} ${since}`, loop, title: `${loop} needs you`, body: held?.text ?? 'It cannot go on by itself' };
+    return {
+      key: `${runId} ${since}`,
+      loop,
+      title: `${loop} needs you`,
+      body: held?.text ?? 'It cannot go on by itself',
+    };
   }
   const [problem] = problems;
-  return problem === undefined ? null : { key: `${runId} ${problem}`, loop, title: `${loop} has a problem`, body: problem };
+  return problem === undefined
+    ? null
+    : { key: `${runId} ${problem}`, loop, title: `${loop} has a problem`, body: problem };
 }

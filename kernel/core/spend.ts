@@ -7,5 +7,9 @@ import type { History } from '../contract/snapshot.ts';
 export function withReading(history: History, sessionId: string, usd: number): History {
   const last = history.reading;
   const addedUsd = last?.sessionId === sessionId ? Math.max(0, usd - last.usd) : usd;
-  return { ...history, spendUsd: Math.round((history.spendUsd + addedUsd) * 1e9) / 1e9, reading: { sessionId, usd } };
+  return {
+    ...history,
+    spendUsd: Math.round((history.spendUsd + addedUsd) * 1e9) / 1e9,
+    reading: { sessionId, usd },
+  };
 }

@@ -26,14 +26,18 @@ export function noncesIn(prompt: string): string[] {
   return [...prompt.matchAll(/\[loop ([0-9a-z]+)\]/g)].map((match) => match[1] ?? '');
 }
 
+/** Claude takes a pasted line, or a part of one up to the next path, that ends like this for a dropped picture. */
+const PICTURE_PATH = /(?<!\S)\S*\.(?:png|jpe?g|gif|webp)['"]?(?=[^\S\n]*$|[^\S\n]+(?:\/|[a-z]:\\))/gim;
+
 /**
  * What to paste so that Claude receives `text` as words. The tag keeps `!` and `/` from starting a
- * command, a backslash keeps `@path` from attaching a file, and a final space keeps a backslash
- * from turning our Enter into a newline.
+ * command, a backslash keeps `@path` and backticks keep a picture's path from attaching the file, and
+ * a final space keeps a backslash from turning our Enter into a newline.
  */
 export function promptFor(nonce: string, text: string): string {
   const body = visibleText(text)
     .trimEnd()
+    .replace(PICTURE_PATH, '`$&`')
     .replace(/(?<![A-Za-z0-9])@/g, '\\@');
   return `${wakeTag(nonce)} ${body}${body.endsWith('\\') ? ' ' : ''}`;
 }

@@ -22,7 +22,8 @@ try {
     host: 'daemon',
     onLoops: (loops) => {
       clearTimeout(unneeded);
-      if (whileNeeded && loops.every(({ state }) => state === 'stopped')) unneeded = setTimeout(finish, UNNEEDED_MS);
+      if (whileNeeded && loops.every(({ state }) => state === 'stopped'))
+        unneeded = setTimeout(finish, UNNEEDED_MS);
     },
     onNotice: (notice) => void showDesktopNotice(notice, process.env),
     onStay: () => {

@@ -15,7 +15,8 @@ export async function startDaemon(root: string, env: NodeJS.ProcessEnv): Promise
   if (running !== null) return running;
   spawnDaemon(root, env, true);
   const started = await pollFor(DAEMON_WAIT_MS, () => askSupervisor(root, 'stay'));
-  if (started === null) throw new LoopError(`The daemon did not start. See why in ${supervisorPaths(root).log}`);
+  if (started === null)
+    throw new LoopError(`The daemon did not start. See why in ${supervisorPaths(root).log}`);
   return started;
 }
 

@@ -7,7 +7,11 @@ const APPLESCRIPT = 'on run argv\ndisplay notification (item 2 of argv) with tit
 
 /** Shows a notice with the system's own tool, for when the app is not running. With no such tool it does nothing. */
 export async function showDesktopNotice({ title, body }: Notice, env: NodeJS.ProcessEnv): Promise<void> {
-  const escaped = body.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const escaped = body
+    .replaceAll('\\', '\\\\')
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
   const [tool, args] =
     process.platform === 'darwin'
       ? ['osascript', ['-e', APPLESCRIPT, '--', title, body]]

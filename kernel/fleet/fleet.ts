@@ -17,7 +17,9 @@ const STATUS_ANSWER_MS = 3000;
 /** The verbs, written once for the command, the tray and the window. */
 export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
   const command = async (name: string, request: Request): Promise<LoopStatus> => {
-    const answer = await pollFor(KERNEL_WAIT_MS, () => askKernel(requireRunning(openLoop(root, name)).paths.socket, request));
+    const answer = await pollFor(KERNEL_WAIT_MS, () =>
+      askKernel(requireRunning(openLoop(root, name)).paths.socket, request),
+    );
     if (answer !== null) return answer;
     throw new LoopError(`The kernel of ${name} does not answer. Run: claude-loop reload ${name}`);
   };
@@ -27,7 +29,10 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     status: async (name) => {
       const found = peekLoop(loopPaths(root, name)) ?? openLoop(root, name);
       const live = isOurs(found) && isRunning(found);
-      return (live ? await askKernel(found.paths.socket, { verb: 'status' }, STATUS_ANSWER_MS) : null) ?? found.status;
+      return (
+        (live ? await askKernel(found.paths.socket, { verb: 'status' }, STATUS_ANSWER_MS) : null) ??
+        found.status
+      );
     },
     wake: (name) => command(name, { verb: 'wake' }),
     afk: (name, mode) => command(name, { verb: 'afk', mode }),

@@ -14,7 +14,11 @@ export function tmuxOf(plate: Plate, env: NodeJS.ProcessEnv): Tmux {
 }
 
 /** The environment that a loop was started with: from its tmux server, else from memory; null if both are gone. */
-export async function loopEnvironment(paths: LoopPaths, plate: Plate, env: NodeJS.ProcessEnv): Promise<Environment | null> {
+export async function loopEnvironment(
+  paths: LoopPaths,
+  plate: Plate,
+  env: NodeJS.ProcessEnv,
+): Promise<Environment | null> {
   const live = await tmuxOf(plate, env)
     .environment()
     .catch(() => null);
@@ -31,6 +35,10 @@ export function spawnKernel(paths: LoopPaths, env: Environment): ProcessId | nul
 }
 
 /** Starts a kernel for a loop that has lost its own. If the pane has gone too, that kernel records so and exits. */
-export async function reviveKernel(paths: LoopPaths, plate: Plate, env: NodeJS.ProcessEnv): Promise<ProcessId | null> {
+export async function reviveKernel(
+  paths: LoopPaths,
+  plate: Plate,
+  env: NodeJS.ProcessEnv,
+): Promise<ProcessId | null> {
   return spawnKernel(paths, (await loopEnvironment(paths, plate, env)) ?? withoutParentMarkers(env));
 }

@@ -26,7 +26,8 @@ export async function seizeLoop(paths: LoopPaths): Promise<Lock> {
     signal(openLoop(paths.root, paths.name).snapshot.processes.kernel, 'SIGKILL');
     return tryLock(paths.lock);
   });
-  if (lock === null) throw new LoopError(`Another command is working on ${paths.name}. Try again in a moment.`);
+  if (lock === null)
+    throw new LoopError(`Another command is working on ${paths.name}. Try again in a moment.`);
   return lock;
 }
 
@@ -34,7 +35,8 @@ export async function seizeLoop(paths: LoopPaths): Promise<Lock> {
 export async function stopLoop(root: string, env: NodeJS.ProcessEnv, name: string): Promise<Loop> {
   const { paths, snapshot } = openLoop(root, name);
   const { kernel } = snapshot.processes;
-  const obeyed = isAlive(kernel) && (await askKernel(paths.socket, { verb: 'stop' }, STOP_ANSWER_MS)) !== null;
+  const obeyed =
+    isAlive(kernel) && (await askKernel(paths.socket, { verb: 'stop' }, STOP_ANSWER_MS)) !== null;
   if (obeyed) await awaitExit([kernel], STOP_ANSWER_MS);
   if (openLoop(root, name).snapshot.ending !== null) return openLoop(root, name);
 
@@ -51,14 +53,21 @@ export async function stopLoop(root: string, env: NodeJS.ProcessEnv, name: strin
   return openLoop(root, name);
 }
 
-export async function removeLoop(root: string, env: NodeJS.ProcessEnv, name: string, force: boolean): Promise<void> {
+export async function removeLoop(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  name: string,
+  force: boolean,
+): Promise<void> {
   const paths = loopPaths(root, name);
   const { kind } = inspectPlate(paths);
   const debris = kind === 'unreadable' || (kind === 'absent' && existsSync(paths.lock));
   if (!(debris && force)) {
     const { queued } = openLoop(root, name).status;
     if (queued > 0 && !force) {
-      throw new LoopError(`${name} has ${plural(queued, 'undelivered item')}. Add --force to delete them with it, or use stop to keep them.`);
+      throw new LoopError(
+        `${name} has ${plural(queued, 'undelivered item')}. To delete it all the same: claude-loop rm ${name} --force`,
+      );
     }
     await stopLoop(root, env, name);
   }
@@ -67,14 +76,27 @@ export async function removeLoop(root: string, env: NodeJS.ProcessEnv, name: str
 }
 
 /** Starts a loop again from its plate, with its conversation. A running one is stopped first, once all has been checked. */
-export async function relaunchLoop(root: string, callerEnv: NodeJS.ProcessEnv, name: string): Promise<Started> {
+export async function relaunchLoop(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  name: string,
+): Promise<Started> {
   const loop = openLoop(root, name);
   const { paths, plate } = loop;
   const cwd = realFolder(plate.cwd);
   const env = withoutParentMarkers((await loopEnvironment(paths, plate, callerEnv)) ?? callerEnv);
   const settings = configure(paths, cwd, storedOverrides(paths, plate));
   const { config, variables } = settings;
-  const spec = { cwd, config, variables, claudeArgs: plate.claudeArgs, env, continuing: true, size: null, demo: plate.demo };
+  const spec = {
+    cwd,
+    config,
+    variables,
+    claudeArgs: plate.claudeArgs,
+    env,
+    continuing: true,
+    size: null,
+    demo: plate.demo,
+  };
   const forced = plate.forced || isRunning(loop);
   const plan = (): Launch => planLaunch(paths, { ...spec, forced, wait: config.wait ?? false });
   const planned = plan().env;

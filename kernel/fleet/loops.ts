@@ -34,10 +34,18 @@ function presentStatus(paths: LoopPaths, plate: Plate, snapshot: Snapshot): Loop
   const status = { ...snapshot.status, queued: new Inbox(paths.inbox).ids().length };
   if (snapshot.ending !== null) return { ...status, workWaiting: status.queued > 0 };
   if (isAlive(kernel) || awaitsFirstKernel({ plate, snapshot })) return status;
-  const paneRuns = proxy === null && claude === null ? existsSync(plate.tmux.socket) : isAlive(proxy) || isAlive(claude);
+  const paneRuns =
+    proxy === null && claude === null ? existsSync(plate.tmux.socket) : isAlive(proxy) || isAlive(claude);
   if (!paneRuns) return stoppedStatus(status, 'Its tmux session has gone', status.since);
   const held = hold('no-kernel', `Its kernel is not running. Run: claude-loop reload ${paths.name}`);
-  return { ...status, state: 'recovering', held, detail: null, nextCheckAt: null, pids: { ...status.pids, kernel: null } };
+  return {
+    ...status,
+    state: 'recovering',
+    held,
+    detail: null,
+    nextCheckAt: null,
+    pids: { ...status.pids, kernel: null },
+  };
 }
 
 function loopOf(paths: LoopPaths, plate: Plate): Loop {
@@ -58,7 +66,12 @@ export function peekLoop(paths: LoopPaths): Loop | Pick<Loop, 'status'> | null {
   const foreign = reading.kind === 'foreign';
   const since = (statSync(paths.plate, { throwIfNoEntry: false })?.mtime ?? new Date()).toISOString();
   const detail = foreign ? 'Belongs to the original claude-loop' : reading.why;
-  return { status: { ...stoppedStatus(blankStatus(paths.name, foreign ? reading.cwd : '', since), detail, since), foreign } };
+  return {
+    status: {
+      ...stoppedStatus(blankStatus(paths.name, foreign ? reading.cwd : '', since), detail, since),
+      foreign,
+    },
+  };
 }
 
 export function isOurs(loop: Loop | Pick<Loop, 'status'> | null): loop is Loop {
@@ -85,14 +98,20 @@ export function isRunning(loop: Pick<Loop, 'status'>): boolean {
 
 export function requireRunning(loop: Loop): Loop {
   if (isRunning(loop)) return loop;
-  throw new LoopError(`${loop.paths.name} is stopped. Start it again with: claude-loop resume ${loop.paths.name}`);
+  throw new LoopError(
+    `${loop.paths.name} is stopped. Start it again with: claude-loop resume ${loop.paths.name}`,
+  );
 }
 
 /** The loop that works in this folder or the nearest one above it, a running one first; null if there is none. */
 export function loopNameAt(root: string, folder: string): string | null {
   const within = ourLoops(root).filter(({ plate }) => `${folder}${sep}`.startsWith(`${plate.cwd}${sep}`));
-  const nearest = within.filter(({ plate }) => within.every((other) => other.plate.cwd.length <= plate.cwd.length));
-  const names = (nearest.some(isRunning) ? nearest.filter(isRunning) : nearest).map(({ paths }) => paths.name);
+  const nearest = within.filter(({ plate }) =>
+    within.every((other) => other.plate.cwd.length <= plate.cwd.length),
+  );
+  const names = (nearest.some(isRunning) ? nearest.filter(isRunning) : nearest).map(
+    ({ paths }) => paths.name,
+  );
   if (names.length > 1) throw new UsageError(`This folder has several loops: ${names.join(', ')}. Name one.`);
   return names[0] ?? null;
 }

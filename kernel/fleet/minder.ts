@@ -64,7 +64,11 @@ export class Minder {
     const link = this.#link;
     if (link === null) return;
     if (++link.silentBeats > SILENT_BEATS_MAX) {
-      this.#log('warning', this.#paths.name, `Killing kernel ${link.kernel.pid}, which has stopped answering`);
+      this.#log(
+        'warning',
+        this.#paths.name,
+        `Killing kernel ${link.kernel.pid}, which has stopped answering`,
+      );
       signal(link.kernel, 'SIGKILL');
     } else if (link.socket.readyState === link.socket.OPEN) link.socket.ping();
   }

@@ -41,14 +41,20 @@ export function realFolder(path: string): string {
   try {
     if (statSync(path).isDirectory()) return realpathSync(path);
   } catch (error) {
-    if (!hasCode(error, 'ENOENT', 'ENOTDIR')) throw new UsageError(`The folder ${oneLine(path)} cannot be opened: ${messageOf(error)}`);
-    throw new UsageError(`The folder ${oneLine(resolve(path))} does not exist. Create it, or name another with --cwd.`);
+    if (!hasCode(error, 'ENOENT', 'ENOTDIR'))
+      throw new UsageError(`The folder ${oneLine(path)} cannot be opened: ${messageOf(error)}`);
+    throw new UsageError(
+      `The folder ${oneLine(resolve(path))} does not exist. Create it, or name another with --cwd.`,
+    );
   }
   throw new UsageError(`${oneLine(path)} is a file. Name a folder with --cwd.`);
 }
 
 function automaticName(cwd: string): string {
-  const project = basename(cwd).replace(/[^\w-]+/g, '-').replace(/^-+|-+$/g, '').slice(0, 40);
+  const project = basename(cwd)
+    .replace(/[^\w-]+/g, '-')
+    .replace(/^-+|-+$/g, '')
+    .slice(0, 40);
   return `cl-${project === '' ? 'loop' : project}-${shortHash(`${cwd}:${basename(cwd)}-claude`, 6)}`;
 }
 
@@ -64,18 +70,25 @@ function refuseRivals(paths: LoopPaths, launch: Launch): void {
   const running = ourLoops(paths.root).filter(isRunning);
   if (running.some((loop) => loop.paths.name === paths.name)) {
     const other = force ? ', or give the new one a --name' : '';
-    throw new LoopError(`${paths.name} is already running. Attach with: claude-loop attach ${paths.name}${other}`);
+    throw new LoopError(
+      `${paths.name} is already running. Attach with: claude-loop attach ${paths.name}${other}`,
+    );
   }
   const rival = running.find(({ plate }) => plate.cwd === launch.plate.cwd)?.paths.name;
   if (rival === undefined || force) return;
-  throw new LoopError(`${rival} is already running in this folder. Attach with: claude-loop attach ${rival}, or add --force for a second loop.`);
+  throw new LoopError(
+    `${rival} is already running in this folder. Attach with: claude-loop attach ${rival}, or add --force for a second loop.`,
+  );
 }
 
 async function runLaunch(paths: LoopPaths, launch: Launch, settings: LoopConfig): Promise<void> {
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
   // The last run's kernel may still be clearing up, and would take the new server with it.
   const kernelLock = await awaitLock(paths.lock, FIRST_KERNEL_MS);
-  if (kernelLock === null) throw new LoopError(`The last kernel of ${paths.name} has not exited. Run: claude-loop stop ${paths.name}`);
+  if (kernelLock === null)
+    throw new LoopError(
+      `The last kernel of ${paths.name} has not exited. Run: claude-loop stop ${paths.name}`,
+    );
   try {
     if (existsSync(paths.tmuxSocket)) await tmuxOf(launch.plate, launch.env).killServer();
     rmSync(paths.tmuxSocket, { force: true });
@@ -91,10 +104,13 @@ export async function launchLoop(paths: LoopPaths, launch: Launch, settings: Loo
   try {
     mkdirSync(paths.root, { recursive: true, mode: 0o700 });
   } catch (error) {
-    throw new LoopError(`The state root cannot be made (${messageOf(error)}). Set CLAUDE_LOOP_STATE_ROOT to a folder that you can write.`);
+    throw new LoopError(
+      `The state root cannot be made (${messageOf(error)}). Set CLAUDE_LOOP_STATE_ROOT to a folder that you can write.`,
+    );
   }
   const lock = await awaitLock(join(paths.root, '.start-lock'), START_LOCK_WAIT_MS);
-  if (lock === null) throw new LoopError('Another claude-loop start has been running for two minutes. End it and try again.');
+  if (lock === null)
+    throw new LoopError('Another claude-loop start has been running for two minutes. End it and try again.');
   const created = !existsSync(paths.dir);
   try {
     refuseRivals(paths, launch);
@@ -106,7 +122,10 @@ export async function launchLoop(paths: LoopPaths, launch: Launch, settings: Loo
     lock.release();
   }
   const kernel = spawnKernel(paths, launch.env);
-  await pollFor(FIRST_KERNEL_MS, () => !isAlive(kernel) || openLoop(paths.root, paths.name).snapshot.writtenAtMs > 0);
+  await pollFor(
+    FIRST_KERNEL_MS,
+    () => !isAlive(kernel) || openLoop(paths.root, paths.name).snapshot.writtenAtMs > 0,
+  );
   const loop = openLoop(paths.root, paths.name);
   if (loop.snapshot.writtenAtMs === 0 && !isAlive(kernel)) {
     await tmuxOf(launch.plate, launch.env).killServer();
@@ -115,7 +134,11 @@ export async function launchLoop(paths: LoopPaths, launch: Launch, settings: Loo
   return { loop, resumed: launch.resumed, created };
 }
 
-export async function startLoop(root: string, callerEnv: NodeJS.ProcessEnv, request: StartRequest): Promise<Started> {
+export async function startLoop(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  request: StartRequest,
+): Promise<Started> {
   const cwd = realFolder(request.cwd);
   const paths = loopPaths(root, request.name ?? automaticName(cwd));
   const earlier = peekLoop(paths);
@@ -127,7 +150,18 @@ export async function startLoop(root: string, callerEnv: NodeJS.ProcessEnv, requ
   const { config, variables } = settings;
   const { claudeArgs, size, force: forced, demo = false } = request;
   const wait = config.wait ?? request.attaching;
-  const launch = planLaunch(paths, { cwd, config, variables, claudeArgs, env, wait, continuing: false, size, forced, demo });
+  const launch = planLaunch(paths, {
+    cwd,
+    config,
+    variables,
+    claudeArgs,
+    env,
+    wait,
+    continuing: false,
+    size,
+    forced,
+    demo,
+  });
   const started = await launchLoop(paths, launch, settings);
   if (isRunning(started.loop)) ensureSupervisor(root, env);
   return started;

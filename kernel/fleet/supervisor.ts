@@ -12,7 +12,12 @@ import { watchFolder } from '../store/watch.ts';
 import { loopNames } from './loops.ts';
 import { BEAT_MS, Minder } from './minder.ts';
 import { Notifier } from './notifier.ts';
-import { askSupervisor, type SupervisorInfo, type SupervisorRequest, supervisorRequestSchema } from './supervisor-link.ts';
+import {
+  askSupervisor,
+  type SupervisorInfo,
+  type SupervisorRequest,
+  supervisorRequestSchema,
+} from './supervisor-link.ts';
 
 export interface SupervisorOptions {
   root: string;
@@ -88,14 +93,18 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     changed();
   };
 
-  const stopServing = await serveSocket<SupervisorRequest, SupervisorInfo>(paths.socket, supervisorRequestSchema, {
-    message: (peer, request) => {
-      if (request?.verb === 'stay') options.onStay?.();
-      peer.send({ host, pid: process.pid });
-      if (request?.verb === 'yield' && host === 'daemon') setImmediate(() => options.onYield?.());
+  const stopServing = await serveSocket<SupervisorRequest, SupervisorInfo>(
+    paths.socket,
+    supervisorRequestSchema,
+    {
+      message: (peer, request) => {
+        if (request?.verb === 'stay') options.onStay?.();
+        peer.send({ host, pid: process.pid });
+        if (request?.verb === 'yield' && host === 'daemon') setImmediate(() => options.onYield?.());
+      },
+      closed: () => undefined,
     },
-    closed: () => undefined,
-  });
+  );
   const unwatch = watchFolder(root, rescan);
   const beat = setInterval(() => {
     for (const minder of minders.values()) minder.beat();

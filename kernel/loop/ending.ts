@@ -13,19 +13,38 @@ const HANGUP_CODE = 129;
 export const STOPPED: Ending = { cause: 'stopped', text: 'Stopped on request', output: null };
 
 /** Why a pane has ended. `exitCode` is the proxy's last word, if it had one. */
-export async function endingOf(tmux: Tmux, pane: string, state: PaneState | null, exitCode: number | null): Promise<Ending> {
+export async function endingOf(
+  tmux: Tmux,
+  pane: string,
+  state: PaneState | null,
+  exitCode: number | null,
+): Promise<Ending> {
   if (state !== null && state.exitStatus !== 0) {
     const lines = await tmux.lastLines(pane, 40).catch(() => []);
-    const output = visibleText(lines.filter((line) => line !== '' && !line.startsWith('Pane is dead')).slice(-12).join('\n'));
+    const output = visibleText(
+      lines
+        .filter((line) => line !== '' && !line.startsWith('Pane is dead'))
+        .slice(-12)
+        .join('\n'),
+    );
     return { cause: 'crashed', text: `Claude exited with code ${exitCode ?? state.exitStatus ?? 1}`, output };
   }
-  if (exitCode === 0 || state?.exitStatus === 0) return { cause: 'exited', text: 'Claude exited', output: null };
+  if (exitCode === 0 || state?.exitStatus === 0)
+    return { cause: 'exited', text: 'Claude exited', output: null };
   if (exitCode === null) return { cause: 'lost', text: 'Its tmux session has gone', output: null };
-  return { cause: 'killed', text: exitCode === HANGUP_CODE ? 'Its tmux session was killed' : `Claude was ended (code ${exitCode})`, output: null };
+  return {
+    cause: 'killed',
+    text: exitCode === HANGUP_CODE ? 'Its tmux session was killed' : `Claude was ended (code ${exitCode})`,
+    output: null,
+  };
 }
 
 /** Ends the loop's tmux server, and sees its proxy and Claude gone. */
-export async function tearDown(tmux: Tmux, paths: LoopPaths, { proxy, claude }: Snapshot['processes']): Promise<void> {
+export async function tearDown(
+  tmux: Tmux,
+  paths: LoopPaths,
+  { proxy, claude }: Snapshot['processes'],
+): Promise<void> {
   await tmux.killServer();
   // For when the server could not be reached.
   signal(proxy, 'SIGHUP');
@@ -34,9 +53,23 @@ export async function tearDown(tmux: Tmux, paths: LoopPaths, { proxy, claude }: 
 }
 
 export function stoppedStatus(status: LoopStatus, detail: string, since: string): LoopStatus {
-  const idle = { presence: 'loop', afk: { mode: 'away', until: null }, held: null, nextCheckAt: null } as const;
+  const idle = {
+    presence: 'loop',
+    afk: { mode: 'away', until: null },
+    held: null,
+    nextCheckAt: null,
+  } as const;
   const gone = { pids: { kernel: null, proxy: null, claude: null }, tmux: null };
-  return { ...status, ...idle, ...gone, state: 'stopped', since, detail, problems: [], workWaiting: status.queued > 0 };
+  return {
+    ...status,
+    ...idle,
+    ...gone,
+    state: 'stopped',
+    since,
+    detail,
+    problems: [],
+    workWaiting: status.queued > 0,
+  };
 }
 
 export function endedSnapshot(snapshot: Snapshot, ending: Ending): Snapshot {

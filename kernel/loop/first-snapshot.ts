@@ -27,6 +27,8 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
     tmux: null,
     spendUsd: 0,
     outcome: null,
+    agent: null,
+    aiball: null,
     foreign: false,
   };
 }
@@ -41,7 +43,15 @@ export function snapshotOfRun(plate: Plate, stored: Snapshot | null): Snapshot {
     version: 1,
     runId: plate.runId,
     writtenAtMs: 0,
-    status: { ...blankStatus(plate.name, plate.cwd, plate.startedAt), tmux: plate.tmux, guard, spendUsd, wakes, lastWakeAt },
+    build: '',
+    status: {
+      ...blankStatus(plate.name, plate.cwd, plate.startedAt),
+      tmux: plate.tmux,
+      guard,
+      spendUsd,
+      wakes,
+      lastWakeAt,
+    },
     processes: { kernel: null, proxy: null, claude: null },
     pilot: pilotMemorySchema.parse({}),
     history,

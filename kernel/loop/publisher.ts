@@ -54,8 +54,10 @@ export class Publisher {
       this.record({ type: 'state', state: status.state, reason: status.held?.reason ?? null });
     }
     if (status.afk.mode !== before.afk.mode) this.record({ type: 'presence', mode: status.afk.mode });
-    for (const text of status.problems) if (!before.problems.includes(text)) this.record({ type: 'problem', text });
-    if (this.#store(() => writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() }))) this.#written = content;
+    for (const text of status.problems)
+      if (!before.problems.includes(text)) this.record({ type: 'problem', text });
+    if (this.#store(() => writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() })))
+      this.#written = content;
     for (const peer of this.subscribers) peer.send({ type: 'status', status });
   }
 

@@ -26,7 +26,12 @@ export function frameText(data: RawData): string {
   return Buffer.isBuffer(data) ? data.toString() : '';
 }
 
-function accept<In, Out>(socket: WebSocket, schema: z.ZodType<In>, handlers: SocketHandlers<In, Out>, heartbeatMs: number): void {
+function accept<In, Out>(
+  socket: WebSocket,
+  schema: z.ZodType<In>,
+  handlers: SocketHandlers<In, Out>,
+  heartbeatMs: number,
+): void {
   const peer: Peer<Out> = {
     send: (message) => {
       if (socket.bufferedAmount > BACKLOG_BYTES_MAX) socket.terminate();

@@ -16,7 +16,10 @@ export function findMux(env: NodeJS.ProcessEnv): string {
   const chosen = env.MUX_CMD ?? '';
   const found = findExecutable(chosen === '' ? 'tmux' : chosen, env);
   if (found !== null) return found;
-  if (chosen !== '') throw new LoopError(`MUX_CMD names ${oneLine(chosen)}, which is not a program on PATH. Correct or unset it.`);
+  if (chosen !== '')
+    throw new LoopError(
+      `MUX_CMD names ${oneLine(chosen)}, which is not a program on PATH. Correct or unset it.`,
+    );
   const install = process.platform === 'darwin' ? 'brew install tmux' : 'sudo apt install tmux';
   throw new LoopError(`tmux is not on PATH. Install it, for example with: ${install}`);
 }
@@ -33,9 +36,14 @@ export function attachCommand(
   mux = findMux(env),
 ): { file: string; args: string[]; env: Record<string, string> } {
   const kept = Object.entries(env).filter(
-    (entry): entry is [string, string] => entry[1] !== undefined && entry[0] !== 'TMUX' && entry[0] !== 'TMUX_PANE',
+    (entry): entry is [string, string] =>
+      entry[1] !== undefined && entry[0] !== 'TMUX' && entry[0] !== 'TMUX_PANE',
   );
-  return { file: mux, args: ['-u', '-S', address.socket, 'attach-session', '-t', address.pane], env: Object.fromEntries(kept) };
+  return {
+    file: mux,
+    args: ['-u', '-S', address.socket, 'attach-session', '-t', address.pane],
+    env: Object.fromEntries(kept),
+  };
 }
 
 export interface PaneState {
@@ -55,12 +63,17 @@ export interface NewSession {
 
 /** tmux ends a command at any word that ends in a semicolon. */
 function joinCommands(commands: string[][]): string[] {
-  return commands.flatMap((words, index) => [...(index > 0 ? [';'] : []), ...words.map((word) => word.replace(/;$/, '\\;'))]);
+  return commands.flatMap((words, index) => [
+    ...(index > 0 ? [';'] : []),
+    ...words.map((word) => word.replace(/;$/, '\\;')),
+  ]);
 }
 
 export function checkCommandLength(command: string[]): void {
   if (Buffer.byteLength(command.join(' ')) <= COMMAND_BYTES_MAX) return;
-  throw new UsageError("Claude's arguments are over 15 KB, more than tmux takes. Pass long text as a file, or with send.");
+  throw new UsageError(
+    "Claude's arguments are over 15 KB, more than tmux takes. Pass long text as a file, or with send.",
+  );
 }
 
 /** One tmux server, addressed by its socket. */
@@ -85,9 +98,25 @@ export class Tmux {
     const { columns, rows } = size ?? DETACHED_SIZE;
     const configs = [resourcePath('tmux.conf'), ...(existsSync(userConfig) ? [userConfig] : [])];
     // The folder is given as our own, since tmux would expand any `#` in -c.
-    const create = ['new-session', '-d', '-P', '-F', '#{pane_id}', '-s', name, '-x', String(columns), '-y', String(rows), '--'];
+    const create = [
+      'new-session',
+      '-d',
+      '-P',
+      '-F',
+      '#{pane_id}',
+      '-s',
+      name,
+      '-x',
+      String(columns),
+      '-y',
+      String(rows),
+      '--',
+    ];
     const options = ['-u', '-S', this.#socket, ...configs.flatMap((path) => ['-f', path])];
-    const [file, args] = withoutDescriptors(this.#mux, [...options, ...joinCommands([[...create, ...command]])]);
+    const [file, args] = withoutDescriptors(this.#mux, [
+      ...options,
+      ...joinCommands([[...create, ...command]]),
+    ]);
     const printed = await this.#exec(file, args, cwd);
     const pane = /^%\d+$/m.exec(printed)?.[0];
     if (pane === undefined) throw new LoopError(`tmux did not start a session: ${oneLine(printed)}`);
@@ -123,7 +152,9 @@ export class Tmux {
   }
 
   async setOptions(options: Record<string, string>): Promise<void> {
-    await this.run(...Object.entries(options).map(([name, value]) => ['set-option', '-g', '--', name, value]));
+    await this.run(
+      ...Object.entries(options).map(([name, value]) => ['set-option', '-g', '--', name, value]),
+    );
   }
 
   /** Writes bytes to the pane's program in one piece, as if they were typed. */
@@ -140,7 +171,9 @@ export class Tmux {
   async environment(): Promise<Record<string, string>> {
     const script = await this.run(['show-environment', '-g', '-s']);
     const assignments = script.matchAll(/^([^=\n]+)="((?:[^"\\]|\\[^])*)"; export /gm);
-    return Object.fromEntries([...assignments].map(([, name = '', value = '']) => [name, value.replace(/\\([^])/g, '$1')]));
+    return Object.fromEntries(
+      [...assignments].map(([, name = '', value = '']) => [name, value.replace(/\\([^])/g, '$1')]),
+    );
   }
 
   async killServer(): Promise<void> {
@@ -149,12 +182,23 @@ export class Tmux {
   }
 
   #exec(file: string, args: string[], cwd = '/', input = ''): Promise<string> {
-    const options = { cwd, env: this.#env, timeout: COMMAND_TIMEOUT_MS, killSignal: 'SIGKILL', maxBuffer: 64 * 1024 * 1024 } as const;
+    const options = {
+      cwd,
+      env: this.#env,
+      timeout: COMMAND_TIMEOUT_MS,
+      killSignal: 'SIGKILL',
+      maxBuffer: 64 * 1024 * 1024,
+    } as const;
     return new Promise((resolve, reject) => {
       const child = execFile(file, args, options, (error, stdout, stderr) => {
         if (error === null) resolve(stdout);
         else if (typeof error.code === 'number') reject(new LoopError(`tmux failed: ${oneLine(stderr)}`));
-        else reject(new TmuxSilent(`tmux did not answer (${error.killed === true ? 'timed out' : String(error.code ?? error.signal)}).`));
+        else
+          reject(
+            new TmuxSilent(
+              `tmux did not answer (${error.killed === true ? 'timed out' : String(error.code ?? error.signal)}).`,
+            ),
+          );
       });
       // tmux may exit without reading, and its exit status says why.
       child.stdin?.on('error', () => undefined).end(input === '' ? undefined : input);

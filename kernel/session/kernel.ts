@@ -4,7 +4,14 @@ import { claudeConfigDir, type Environment } from '../claude/environment.ts';
 import { findTranscript, readSessionFile, transcriptHasWake } from '../claude/records.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
-import { type ClaudeMessage, type FromKernel, type ProxyMessage, type Request, type ToKernel, toKernelSchema } from '../contract/messages.ts';
+import {
+  type ClaudeMessage,
+  type FromKernel,
+  type ProxyMessage,
+  type Request,
+  type ToKernel,
+  toKernelSchema,
+} from '../contract/messages.ts';
 import type { Plate } from '../contract/plate.ts';
 import type { Ending, History, Snapshot } from '../contract/snapshot.ts';
 import { isoTime } from '../core/clock.ts';
@@ -20,6 +27,7 @@ import { Publisher } from '../loop/publisher.ts';
 import { type Peer, serveSocket } from '../loop/socket-server.ts';
 import { SupervisorWatch } from '../loop/supervisor-watch.ts';
 import { Tmux } from '../mux/tmux.ts';
+import { buildStamp } from '../store/install.ts';
 import { unsettledWake } from '../store/journal.ts';
 import type { Log } from '../store/log.ts';
 import { readSnapshot } from '../store/loop-files.ts';
@@ -34,7 +42,10 @@ import { openSources, type WorkSources } from './work-sources.ts';
 const PANE_POLL_MS = 500;
 const PANE_POLL_MS_FIRST = 30;
 
-const wholeSeconds = (epochMs: number | null): number | null => (epochMs === null ? null : epochMs - (epochMs % 1000));
+const BUILD = buildStamp();
+
+const wholeSeconds = (epochMs: number | null): number | null =>
+  epochMs === null ? null : epochMs - (epochMs % 1000);
 
 /** One session loop: connects the pilot to the real pane, the socket and the disk. */
 export class SessionKernel {
@@ -71,7 +82,16 @@ export class SessionKernel {
     this.#history = this.#first.history;
     this.#processes = { ...this.#first.processes, kernel: identify(process.pid) };
     this.#publisher = new Publisher(paths, log, this.#first.status);
-    this.#sources = openSources(paths, plate, env, () => this.#pilot.evaluate());
+    this.#sources = openSources(paths, plate, env, {
+      log,
+      changed: () => this.#pilot.evaluate(),
+      stop: () => void this.stop(),
+      recall: (source) => this.#history.sources[source],
+      remember: (source, memory) => {
+        this.#history = { ...this.#history, sources: { ...this.#history.sources, [source]: memory } };
+        void this.#publish();
+      },
+    });
     this.#pilot = new Pilot(
       {
         clock: systemClock,
@@ -83,7 +103,7 @@ export class SessionKernel {
         changed: () => this.#changed(),
         sources: this.#sources.all,
         phrase: this.#sources.phrase,
-        dress: (work) => Promise.resolve(work),
+        dress: this.#sources.dress,
         outerHold: () => null,
       },
       {
@@ -125,10 +145,14 @@ export class SessionKernel {
   }
 
   #fromPeer(peer: Peer<FromKernel>, message: ToKernel | null): void {
-    if (message === null) peer.send({ type: 'error', message: 'The kernel does not know this message. Reload the loop.' });
+    if (message === null)
+      peer.send({ type: 'error', message: 'The kernel does not know this message. Reload the loop.' });
     else if (message.type === 'hook' || message.type === 'status-line') {
       this.#noteConversation(message);
-      peer.send({ type: 'hook.reply', stdout: message.type === 'hook' ? this.#pilot.fromHook(message.payload) : '' });
+      peer.send({
+        type: 'hook.reply',
+        stdout: message.type === 'hook' ? this.#pilot.fromHook(message.payload) : '',
+      });
     } else if (message.type === 'request') {
       this.#obey(message.request).then(
         () => peer.send({ type: 'status', status: this.#publisher.status }),
@@ -184,11 +208,17 @@ export class SessionKernel {
     if (message.type === 'hook') {
       const { transcript_path: transcriptPath = null, hook_event_name: name, prompt = '' } = message.payload;
       const opening = name === 'UserPromptSubmit' && this.#plate.claudeArgs.includes(prompt);
-      this.#history = { ...this.#history, sessionId, transcriptPath, ...(opening && { openingPrompt: prompt }) };
+      this.#history = {
+        ...this.#history,
+        sessionId,
+        transcriptPath,
+        ...(opening && { openingPrompt: prompt }),
+      };
     } else if (message.payload.cost !== undefined) {
       const before = this.#history.spendUsd;
       this.#history = withReading(this.#history, sessionId, message.payload.cost.total_cost_usd);
-      if (this.#history.spendUsd > before) this.#record({ type: 'spend', usd: this.#history.spendUsd - before });
+      if (this.#history.spendUsd > before)
+        this.#record({ type: 'spend', usd: this.#history.spendUsd - before });
     }
     this.#changed();
   }
@@ -210,14 +240,19 @@ export class SessionKernel {
 
   #transcriptHas(nonce: string): boolean {
     const { sessionId, transcriptPath } = this.#history;
-    const path = transcriptPath ?? (sessionId === null ? null : findTranscript(claudeConfigDir(this.#env), sessionId));
+    const path =
+      transcriptPath ?? (sessionId === null ? null : findTranscript(claudeConfigDir(this.#env), sessionId));
     return path !== null && transcriptHasWake(path, nonce);
   }
 
   #record(event: LoopEvent): void {
     this.#publisher.record(event);
     if (event.type !== 'wake.delivered') return;
-    this.#history = { ...this.#history, wakes: this.#history.wakes + 1, lastWakeAt: new Date().toISOString() };
+    this.#history = {
+      ...this.#history,
+      wakes: this.#history.wakes + 1,
+      lastWakeAt: new Date().toISOString(),
+    };
   }
 
   #changed(): void {
@@ -229,6 +264,7 @@ export class SessionKernel {
     this.#publishing = undefined;
     if (this.#ending) return;
     this.#publisher.publish(this.#snapshot());
+    this.#sources.statusChanged(this.#publisher.status);
     await this.#bar.paint(this.#publisher.status);
   }
 
@@ -246,13 +282,22 @@ export class SessionKernel {
       afk: { mode: this.#pilot.attendance.mode, until: isoTime(afkUntilMs) },
       problems: problems.filter((problem) => problem !== null),
       wakesOn: this.#sources.all.flatMap((source) => source.wakesOn ?? []),
+      agent: this.#plate.config.agent,
+      aiball: this.#sources.aiball(),
       queued: this.#sources.inbox.queued,
       workWaiting: this.#pilot.agenda.waiting,
       nextCheckAt: isoTime(this.#pilot.agenda.nextTickMs),
       pids: { kernel: kernel?.pid ?? null, proxy: proxy?.pid ?? null, claude: claude?.pid ?? null },
     };
     const pilot = { ...this.#pilot.memory, afkUntilMs };
-    return { ...this.#first, status, processes: { ...this.#processes }, pilot, history: this.#history };
+    return {
+      ...this.#first,
+      build: BUILD,
+      status,
+      processes: { ...this.#processes },
+      pilot,
+      history: this.#history,
+    };
   }
 
   #watchPane(delayMs: number): void {
@@ -264,7 +309,8 @@ export class SessionKernel {
     if (this.#proxy.connected || this.#ending) return;
     const { pane } = this.#plate.tmux;
     const state = await this.#tmux.paneState(pane).catch(() => undefined);
-    if (state === undefined || state?.exitStatus === null) this.#watchPane(Math.min(delayMs * 2, PANE_POLL_MS));
+    if (state === undefined || state?.exitStatus === null)
+      this.#watchPane(Math.min(delayMs * 2, PANE_POLL_MS));
     else await this.#end(await endingOf(this.#tmux, pane, state, this.#exitCode));
   }
 

@@ -3,7 +3,12 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { choosesConversation, withoutConversation } from '../claude/arguments.ts';
 import { claudeCommand } from '../claude/command.ts';
-import { claudeConfigDir, credentialNames, type Environment, withOwnVariables } from '../claude/environment.ts';
+import {
+  claudeConfigDir,
+  credentialNames,
+  type Environment,
+  withOwnVariables,
+} from '../claude/environment.ts';
 import { findTranscript } from '../claude/records.ts';
 import { loopSettings } from '../claude/settings.ts';
 import type { Config } from '../contract/config.ts';
@@ -37,12 +42,19 @@ export interface Launch {
   run(): Promise<void>;
 }
 
-function conversationArgs(paths: LoopPaths, spec: SessionSpec, args: string[]): { args: string[]; resumed: boolean } {
+function conversationArgs(
+  paths: LoopPaths,
+  spec: SessionSpec,
+  args: string[],
+): { args: string[]; resumed: boolean } {
   const earlier = readSnapshot(paths);
   const sessionId = earlier?.status.cwd === spec.cwd ? earlier.history.sessionId : null;
   const wanted = spec.continuing || (spec.config.resume && !choosesConversation(args));
-  if (!wanted || sessionId === null || findTranscript(claudeConfigDir(spec.env), sessionId) === null) return { args, resumed: false };
-  const rest = withoutConversation(args).filter((arg) => !spec.continuing || arg !== earlier?.history.openingPrompt);
+  if (!wanted || sessionId === null || findTranscript(claudeConfigDir(spec.env), sessionId) === null)
+    return { args, resumed: false };
+  const rest = withoutConversation(args).filter(
+    (arg) => !spec.continuing || arg !== earlier?.history.openingPrompt,
+  );
   return { args: ['--resume', sessionId, ...rest], resumed: true };
 }
 
@@ -62,7 +74,9 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const env = withOwnVariables({ ...spec.env, ...settings.secrets, PWD: cwd }, own);
   const { args, resumed } = conversationArgs(paths, spec, settings.otherArgs);
   const proxyWords =
-    proxy === null ? [] : [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, '--afk-key', config.afkKey, '--'];
+    proxy === null
+      ? []
+      : [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, '--afk-key', config.afkKey, '--'];
   const command = [...proxyWords, ...claude, '--settings', paths.settings, ...args];
   checkCommandLength(command);
 
@@ -94,7 +108,13 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     writeAtomic(paths.pings, pings);
     writePlate(paths, plate);
     const userConfig = join(paths.root, 'tmux.conf');
-    const pane = await new Tmux(mux, paths.tmuxSocket, env).startServer({ name: session, cwd, command, userConfig, size: spec.size });
+    const pane = await new Tmux(mux, paths.tmuxSocket, env).startServer({
+      name: session,
+      cwd,
+      command,
+      userConfig,
+      size: spec.size,
+    });
     if (pane === plate.tmux.pane) return;
     plate.tmux.pane = pane;
     writePlate(paths, plate);

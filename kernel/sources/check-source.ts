@@ -81,9 +81,11 @@ export class CheckSource implements Source {
     const result = await runShell(this.#options.command, { ...this.#options, signal: this.#closed.signal });
     this.#running = false;
     const fault = faultOf(result);
-    this.#problem = fault === null ? null : oneLine(`The check ${fault}. Until it answers, it cannot wake the loop.`, 300);
+    this.#problem =
+      fault === null ? null : oneLine(`The check ${fault}. Until it answers, it cannot wake the loop.`, 300);
     if (fault !== null) this.#answer = null;
-    else if (!this.#outdated) this.#answer = { work: result.code === 0, output: result.stdout, atMs: performance.now() };
+    else if (!this.#outdated)
+      this.#answer = { work: result.code === 0, output: result.stdout, atMs: performance.now() };
     this.#outdated = false;
     if (this.#askAgain) void this.#run();
     this.#askAgain = false;

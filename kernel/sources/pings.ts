@@ -8,13 +8,20 @@ export function readPhrases(path: string): string[] {
   const file = readYamlFile(path, 'pings file');
   const key = isRecord(file.data) ? ['ping_messages'] : [];
   const list = isRecord(file.data) ? file.data.ping_messages : file.data;
-  if (isRecord(file.data) && list == null && ('prompts' in file.data || 'wake_phrases' in file.data)) return ['ping'];
-  const entries: unknown[] = Array.isArray(list) ? list : key.length > 0 && typeof list === 'string' ? [list] : [];
+  if (isRecord(file.data) && list == null && ('prompts' in file.data || 'wake_phrases' in file.data))
+    return ['ping'];
+  const entries: unknown[] = Array.isArray(list)
+    ? list
+    : key.length > 0 && typeof list === 'string'
+      ? [list]
+      : [];
   const phrases = entries.flatMap((entry, index) => {
     const phrase = text.safeParse(entry ?? '');
     if (phrase.success) return visibleText(phrase.data).trim() === '' ? [] : [phrase.data.trim()];
     const advice = typeof entry === 'string' ? 'Shorten it.' : 'Put quotes around one that holds a colon.';
-    throw new UsageError(`${file.where([...key, index])}: a phrase ${phrase.error.issues[0]?.message ?? ''}. ${advice}`);
+    throw new UsageError(
+      `${file.where([...key, index])}: a phrase ${phrase.error.issues[0]?.message ?? ''}. ${advice}`,
+    );
   });
   if (phrases.length > 0) return phrases;
   throw new UsageError(`${file.where(key)}: no wake phrases. List at least one under ping_messages.`);

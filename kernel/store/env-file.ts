@@ -6,7 +6,10 @@ import { readUserFile, writeAtomic } from './files.ts';
 export type Variables = Record<string, string>;
 
 const WORD_PART = String.raw`'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]|[^\s'"\\;]`;
-const LINE = new RegExp(String.raw`[ \t]*(?:(?:export[ \t]+)?([A-Za-z_]\w*)=((?:${WORD_PART})*);?)?[ \t]*(?:#.*)?(?:\n|$)`, 'y');
+const LINE = new RegExp(
+  String.raw`[ \t]*(?:(?:export[ \t]+)?([A-Za-z_]\w*)=((?:${WORD_PART})*);?)?[ \t]*(?:#.*)?(?:\n|$)`,
+  'y',
+);
 
 function unquote(word: string): string {
   return word.replace(new RegExp(WORD_PART, 'g'), (part) => {

@@ -1,4 +1,15 @@
-import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, readSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { hasCode, UsageError } from '../contract/errors.ts';
@@ -60,7 +71,8 @@ export function readJson<T>(path: string, schema: z.ZodType<T>): T | null {
 /** Decodes a file as editors save it: UTF-8 with or without a BOM, UTF-16 or Windows-1252, with any line ends. */
 export function decodeText(bytes: Uint8Array): string {
   const [first, second] = bytes;
-  const wide = first === 0xff && second === 0xfe ? 'utf-16le' : first === 0xfe && second === 0xff ? 'utf-16be' : null;
+  const wide =
+    first === 0xff && second === 0xfe ? 'utf-16le' : first === 0xfe && second === 0xff ? 'utf-16be' : null;
   let text: string;
   try {
     text = new TextDecoder(wide ?? 'utf-8', { fatal: true }).decode(bytes);
@@ -87,10 +99,15 @@ export function readUserFile(path: string, role: string): string {
       closeSync(file);
     }
   } catch (error) {
-    const why = hasCode(error, 'EISDIR') ? 'is a folder' : hasCode(error, 'EACCES') ? 'is not readable by you' : 'does not exist';
+    const why = hasCode(error, 'EISDIR')
+      ? 'is a folder'
+      : hasCode(error, 'EACCES')
+        ? 'is not readable by you'
+        : 'does not exist';
     throw new UsageError(`The ${role} ${path} ${why}. Check the path.`);
   }
-  if (length > USER_FILE_BYTES_MAX) throw new UsageError(`The ${role} ${path} is over 1 MB. Use a smaller file.`);
+  if (length > USER_FILE_BYTES_MAX)
+    throw new UsageError(`The ${role} ${path} is over 1 MB. Use a smaller file.`);
   return decodeText(buffer.subarray(0, length));
 }
 

@@ -28,16 +28,23 @@ export class Inbox {
 
   add(text: string): string {
     if (Buffer.byteLength(text) > ITEM_BYTES_MAX) {
-      throw new UsageError('The text is over 256 KB. Put it in a file, and send a message that names the file.');
+      throw new UsageError(
+        'The text is over 256 KB. Put it in a file, and send a message that names the file.',
+      );
     }
     if (visibleText(text).trim() === '') throw new UsageError('The text is empty. Give the words to send.');
     const ids = this.ids();
-    if (ids.length >= ITEMS_MAX) throw new LoopError(`The inbox already holds ${ITEMS_MAX} items. Let the loop drain it first.`);
+    if (ids.length >= ITEMS_MAX)
+      throw new LoopError(`The inbox already holds ${ITEMS_MAX} items. Let the loop drain it first.`);
     // After the last item even if the clock has been set back.
     const turn = Math.max(Date.now(), parseInt(ids.at(-1) ?? '0', 36) + 1);
     const id = `${turn.toString(36).padStart(9, '0')}-${randomBytes(2).toString('hex')}`;
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-    writeAtomic(this.#path(id), JSON.stringify({ version: 1, queuedAt: new Date().toISOString(), text }), true);
+    writeAtomic(
+      this.#path(id),
+      JSON.stringify({ version: 1, queuedAt: new Date().toISOString(), text }),
+      true,
+    );
     return id;
   }
 

@@ -24,12 +24,16 @@ export function proxyPath(): string | null {
 /** Changes when an upgrade replaces the kernel's bundle. */
 export function buildStamp(): string {
   const stats = statSync(distPath('kernel.js'), { throwIfNoEntry: false });
-  return stats === undefined ? 'none' : `${Math.round(stats.mtimeMs).toString(36)}-${stats.size.toString(36)}`;
+  return stats === undefined
+    ? 'none'
+    : `${Math.round(stats.mtimeMs).toString(36)}-${stats.size.toString(36)}`;
 }
 
 /** How to run one of our bundles. Electron serves as Node only when no real one was installed with it. */
 export function nodeRuntime(): { file: string; env: Record<string, string> } {
   if (!('electron' in process.versions)) return { file: process.execPath, env: {} };
   const installed = join(INSTALL_ROOT, 'node_modules', 'node', 'bin', 'node');
-  return existsSync(installed) ? { file: installed, env: {} } : { file: process.execPath, env: { ELECTRON_RUN_AS_NODE: '1' } };
+  return existsSync(installed)
+    ? { file: installed, env: {} }
+    : { file: process.execPath, env: { ELECTRON_RUN_AS_NODE: '1' } };
 }

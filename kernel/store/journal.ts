@@ -1,5 +1,11 @@
 import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { type JournalLine, journalLineSchema, type LoopEvent, type TypedWake, typedWakeSchema } from '../contract/events.ts';
+import {
+  type JournalLine,
+  journalLineSchema,
+  type LoopEvent,
+  type TypedWake,
+  typedWakeSchema,
+} from '../contract/events.ts';
 import { linesBackwards, parseJson } from './files.ts';
 
 /** Appends an event. A line that a crash or a full disk left torn is closed first, so that it spoils no other. */

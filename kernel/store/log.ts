@@ -14,7 +14,9 @@ export function openLog(path: string): Log {
         copyFileSync(path, `${path}.1`);
         truncateSync(path);
       }
-      appendFileSync(path, `${new Date().toISOString()} ${level} [${tag}] ${oneLine(text, 2000)}\n`, { mode: 0o600 });
+      appendFileSync(path, `${new Date().toISOString()} ${level} [${tag}] ${oneLine(text, 2000)}\n`, {
+        mode: 0o600,
+      });
     } catch {
       // There is nowhere left to report this.
     }

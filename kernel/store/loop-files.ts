@@ -12,7 +12,11 @@ export type PlateReading =
   | { kind: 'unreadable'; why: string }
   | { kind: 'absent' };
 
-const anyPlateSchema = z.object({ format: z.unknown().optional(), version: z.unknown().optional(), cwd: z.string().catch('') });
+const anyPlateSchema = z.object({
+  format: z.unknown().optional(),
+  version: z.unknown().optional(),
+  cwd: z.string().catch(''),
+});
 
 export function inspectPlate(paths: LoopPaths): PlateReading {
   const text = readIfPresent(paths.plate);
@@ -32,8 +36,11 @@ export function readPlate(paths: LoopPaths): Plate {
   const reading = inspectPlate(paths);
   if (reading.kind === 'ours') return reading.plate;
   if (reading.kind === 'unreadable') throw new LoopError(reading.why);
-  if (reading.kind === 'absent') throw new LoopError(`There is no loop named ${paths.name}. See: claude-loop list`);
-  throw new LoopError(`${paths.name} belongs to the original claude-loop and is left alone. Use that tool on it, or pick another name.`);
+  if (reading.kind === 'absent')
+    throw new LoopError(`There is no loop named ${paths.name}. See: claude-loop list`);
+  throw new LoopError(
+    `${paths.name} belongs to the original claude-loop and is left alone. Use that tool on it, or pick another name.`,
+  );
 }
 
 export function writePlate(paths: LoopPaths, plate: Plate): void {

@@ -43,7 +43,9 @@ export function prepareSocketFolder(socket: string): void {
   if (dirname(dir) !== '/tmp' || !basename(dir).startsWith('claude-loop-')) return;
   const stats = lstatSync(dir);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || (stats.mode & 0o077) !== 0) {
-    throw new LoopError(`${dir} is not private to you. Remove it, or set CLAUDE_LOOP_STATE_ROOT to a shorter path.`);
+    throw new LoopError(
+      `${dir} is not private to you. Remove it, or set CLAUDE_LOOP_STATE_ROOT to a shorter path.`,
+    );
   }
 }
 
@@ -65,7 +67,10 @@ const LOOP_FILES = {
   captures: 'pane-captures',
 };
 
-export type LoopPaths = Record<keyof typeof LOOP_FILES | 'root' | 'name' | 'dir' | 'socket' | 'tmuxSocket', string>;
+export type LoopPaths = Record<
+  keyof typeof LOOP_FILES | 'root' | 'name' | 'dir' | 'socket' | 'tmuxSocket',
+  string
+>;
 
 export function loopPaths(root: string, name: string): LoopPaths {
   if (!isLoopName(name)) {

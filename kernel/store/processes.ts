@@ -12,7 +12,10 @@ function startTime(pid: number): string | null {
     if (process.platform !== 'linux') {
       process.kill(pid, 0);
       const env = { LC_ALL: 'C', TZ: 'UTC' };
-      const line = execFileSync('/bin/ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { encoding: 'utf8', env }).trim();
+      const line = execFileSync('/bin/ps', ['-o', 'stat=,lstart=', '-p', String(pid)], {
+        encoding: 'utf8',
+        env,
+      }).trim();
       return line.startsWith('Z') ? null : line.replace(/^\S+\s+/, '');
     }
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -75,12 +78,22 @@ export function withoutDescriptors(file: string, args: string[]): [string, strin
 }
 
 /** Starts one of our bundles so that it outlives this process and its terminal. */
-export function spawnDetached(bundle: string, args: string[], env: NodeJS.ProcessEnv, logPath: string): ProcessId | null {
+export function spawnDetached(
+  bundle: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  logPath: string,
+): ProcessId | null {
   const runtime = nodeRuntime();
   const log = openSync(logPath, 'a', 0o600);
   try {
     const [file, argv] = withoutDescriptors(runtime.file, [distPath(bundle), ...args]);
-    const child = spawn(file, argv, { cwd: '/', detached: true, env: { ...env, ...runtime.env }, stdio: ['ignore', log, log] });
+    const child = spawn(file, argv, {
+      cwd: '/',
+      detached: true,
+      env: { ...env, ...runtime.env },
+      stdio: ['ignore', log, log],
+    });
     // A child that fails to start has no pid, which the caller sees.
     child.on('error', () => undefined).unref();
     return child.pid === undefined ? null : identify(child.pid);

@@ -50,11 +50,17 @@ export function runProgram(file: string, args: string[], options: CommandOptions
       });
     }
     child.on('error', (error) => {
-      result.fault = existsSync(cwd) ? `could not start (${error.message})` : `could not start, as ${cwd} is gone`;
+      result.fault = existsSync(cwd)
+        ? `could not start (${error.message})`
+        : `could not start, as ${cwd} is gone`;
       finish();
     });
     child.on('exit', (code, killedBy) => {
-      if (result.fault === null) Object.assign(result, code === null ? { fault: `was killed by ${killedBy}` } : { code });
+      if (result.fault === null)
+        Object.assign(
+          result,
+          code === null ? { fault: `was killed by ${killedBy ?? 'a signal'}` } : { code },
+        );
       signal?.removeEventListener('abort', abort);
       clearTimeout(timer);
       timer = setTimeout(finish, DRAIN_MS);

@@ -20,7 +20,8 @@ export function supervisorPaths(root: string): SupervisorPaths {
 }
 
 /** The daemon serves every loop, so it takes none of the variables of the loop that happens to start it. */
-const DAEMON_VARIABLE = /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
+const DAEMON_VARIABLE =
+  /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
 
 /** `standing` keeps it running when no loop is. */
 export function spawnDaemon(root: string, env: NodeJS.ProcessEnv, standing: boolean): void {

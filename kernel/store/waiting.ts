@@ -8,7 +8,10 @@ export const systemClock: Clock = {
 };
 
 /** Asks until the answer is neither null nor false, for things that send no event. Null when time runs out. */
-export async function pollFor<T>(timeoutMs: number, ask: () => T | null | false | Promise<T | null | false>): Promise<T | null> {
+export async function pollFor<T>(
+  timeoutMs: number,
+  ask: () => T | null | false | Promise<T | null | false>,
+): Promise<T | null> {
   const deadlineMs = performance.now() + timeoutMs;
   for (let gapMs = 5; ; gapMs = Math.min(gapMs * 1.5, 50)) {
     const answer = await ask();

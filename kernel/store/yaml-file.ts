@@ -19,7 +19,9 @@ function offsetOf(document: Document, key: KeyPath): number {
   let node: unknown = document.contents;
   let offset = isNode(node) ? (node.range?.[0] ?? 0) : 0;
   for (const step of key) {
-    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === step) : undefined;
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === step)
+      : undefined;
     const marker = isSeq(node) && typeof step === 'number' ? node.items[step] : pair?.key;
     if (!isNode(marker)) break;
     offset = marker.range?.[0] ?? offset;
@@ -36,21 +38,37 @@ function nestsTooDeep(text: string): boolean {
 /** Reads a YAML file that a user wrote, refusing one that is too large, too deep or an alias bomb. */
 export function readYamlFile(path: string, role: string): YamlFile {
   const text = readUserFile(path, role);
-  if (nestsTooDeep(text)) throw new UsageError(`${path} nests more than ${DEPTH_MAX} levels deep. Flatten it.`);
+  if (nestsTooDeep(text))
+    throw new UsageError(`${path} nests more than ${DEPTH_MAX} levels deep. Flatten it.`);
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${path}:${lineCounter.linePos(offset).line}`;
   // The parser's own test for repeated keys is quadratic.
   const uniqueKeys = text.length < 100_000;
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys, logLevel: 'error' });
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    uniqueKeys,
+    logLevel: 'error',
+  });
   const [mistake] = document.errors;
   if (mistake !== undefined) {
     const advice = mistake.code === 'TAB_AS_INDENT' ? 'Indent with spaces.' : 'Fix that line.';
-    throw new UsageError(`${at(mistake.pos[0])}: not valid YAML (${mistake.message.split('\n')[0] ?? ''}). ${advice}`);
+    throw new UsageError(
+      `${at(mistake.pos[0])}: not valid YAML (${mistake.message.split('\n')[0] ?? ''}). ${advice}`,
+    );
   }
   try {
-    return { path, data: document.toJS({ maxAliasCount: ALIASES_MAX }), where: (key) => at(offsetOf(document, key)) };
+    return {
+      path,
+      data: document.toJS({ maxAliasCount: ALIASES_MAX }),
+      where: (key) => at(offsetOf(document, key)),
+    };
   } catch (error) {
-    if (!/alias count/i.test(messageOf(error))) throw new UsageError(`${path}: not valid YAML (${messageOf(error)}). Put quotes around text that starts with *.`);
+    if (!/alias count/i.test(messageOf(error)))
+      throw new UsageError(
+        `${path}: not valid YAML (${messageOf(error)}). Put quotes around text that starts with *.`,
+      );
     throw new UsageError(`${path} expands more than ${ALIASES_MAX} YAML aliases. Write the values out.`);
   }
 }

@@ -37,7 +37,9 @@ export const presenceMachine = setup({
       return { untilMs, holdLeftMs: Math.max(0, untilMs - event.nowMs) };
     }),
     clearHold: assign({ untilMs: null }),
-    noteTyping: assign({ typingLeftMs: ({ event }) => TYPING_MS - (event.type === 'typed' ? event.ageMs : 0) }),
+    noteTyping: assign({
+      typingLeftMs: ({ event }) => TYPING_MS - (event.type === 'typed' ? event.ageMs : 0),
+    }),
   },
   delays: { hold: ({ context }) => context.holdLeftMs, typing: ({ context }) => context.typingLeftMs },
 }).createMachine({
@@ -64,7 +66,10 @@ export const presenceMachine = setup({
         },
         hold: {
           after: { hold: 'away' },
-          on: { typed: { guard: 'arms', target: 'hold', reenter: true, actions: 'armHold' }, cycle: 'forever' },
+          on: {
+            typed: { guard: 'arms', target: 'hold', reenter: true, actions: 'armHold' },
+            cycle: 'forever',
+          },
         },
         forever: { entry: 'clearHold', on: { cycle: 'away' } },
       },

@@ -40,7 +40,8 @@ function reported(event: TurnEvent): string | null {
 
 function failureOf(known: Failure | null, event: TurnEvent): Failure | null {
   if (event.type === 'failure') return event.failure;
-  const message = event.type === 'report' ? event.report.message : event.type === 'seen-quiet' ? event.failure : null;
+  const message =
+    event.type === 'report' ? event.report.message : event.type === 'seen-quiet' ? event.failure : null;
   return known ?? { code: null, message: message ?? 'An error with no message' };
 }
 
@@ -53,16 +54,22 @@ export const turnMachine = setup({
     // A Stop hook of the user's may yet carry the turn on, and only OSC 7501 knows.
     reportWillFollow: ({ context }) => context.report?.state === 'working',
     unreported: ({ context }) => context.report === null,
-    showsFailure: ({ context, event }) => event.type === 'seen-quiet' && event.failure !== null && !context.stopSeen,
+    showsFailure: ({ context, event }) =>
+      event.type === 'seen-quiet' && event.failure !== null && !context.stopSeen,
     provenQuiet: ({ context, event }) =>
-      event.type === 'seen-quiet' && context.quietSinceMs !== null && event.nowMs - context.quietSinceMs >= QUIET_PROOF_MS,
+      event.type === 'seen-quiet' &&
+      context.quietSinceMs !== null &&
+      event.nowMs - context.quietSinceMs >= QUIET_PROOF_MS,
   },
   actions: {
-    noteReport: assign({ report: ({ context, event }) => (event.type === 'report' ? event.report : context.report) }),
+    noteReport: assign({
+      report: ({ context, event }) => (event.type === 'report' ? event.report : context.report),
+    }),
     noteFailure: assign({ failure: ({ context, event }) => failureOf(context.failure, event) }),
     noteStop: assign({ stopSeen: true }),
     noteQuiet: assign({
-      quietSinceMs: ({ context, event }) => (event.type === 'seen-quiet' ? (context.quietSinceMs ?? event.nowMs) : null),
+      quietSinceMs: ({ context, event }) =>
+        event.type === 'seen-quiet' ? (context.quietSinceMs ?? event.nowMs) : null,
     }),
     begin: enqueueActions(({ context, enqueue }) => {
       enqueue.assign({ open: true, stopSeen: false, failure: null, quietSinceMs: null });
@@ -92,9 +99,17 @@ export const turnMachine = setup({
       { target: '.idle', actions: 'noteStop' },
     ],
     report: [
-      { guard: { type: 'reports', params: 'working' }, target: '.active.working', actions: ['noteReport', 'begin'] },
+      {
+        guard: { type: 'reports', params: 'working' },
+        target: '.active.working',
+        actions: ['noteReport', 'begin'],
+      },
       { guard: { type: 'reports', params: 'blocked' }, target: '.active.blocked', actions: 'noteReport' },
-      { guard: { type: 'reports', params: 'error' }, target: '.failed', actions: ['noteReport', 'noteFailure'] },
+      {
+        guard: { type: 'reports', params: 'error' },
+        target: '.failed',
+        actions: ['noteReport', 'noteFailure'],
+      },
       { guard: { type: 'reports', params: 'done' }, target: '.idle', actions: 'noteReport' },
       { guard: { type: 'reports', params: 'idle' }, target: '.idle', actions: 'noteReport' },
       // `clear`, or a word from a later Claude Code: the other witnesses take over.
@@ -117,12 +132,19 @@ export const turnMachine = setup({
       states: {
         working: {},
         blocked: {},
-        background: { on: { report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' } } },
+        background: {
+          on: { report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' } },
+        },
         compacting: {
-          on: { compacted: 'working', report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' } },
+          on: {
+            compacted: 'working',
+            report: { guard: { type: 'reports', params: 'working' }, actions: 'noteReport' },
+          },
         },
       },
     },
-    healing: { always: [{ guard: 'showsFailure', target: 'failed', actions: 'noteFailure' }, { target: 'idle' }] },
+    healing: {
+      always: [{ guard: 'showsFailure', target: 'failed', actions: 'noteFailure' }, { target: 'idle' }],
+    },
   },
 });

@@ -50,14 +50,19 @@ export const wakeMachine = setup({
     compose: fromPromise<Work | null, WakeContext>(({ input }) => input.steps.compose()),
     type: fromPromise<TypedWake | null, WakeContext>(({ input }) => input.steps.type(present(input.work))),
     search: fromPromise<Whereabouts, WakeContext>(({ input }) => input.steps.search(present(input.inFlight))),
-    pressEnter: fromPromise<unknown, WakeContext>(({ input }) => input.steps.pressEnter(present(input.inFlight))),
+    pressEnter: fromPromise<unknown, WakeContext>(({ input }) =>
+      input.steps.pressEnter(present(input.inFlight)),
+    ),
   },
 }).createMachine({
   id: 'wake',
   context: ({ input }) => ({ ...input, work: null, enters: 0, misses: 0, losses: 0 }),
   initial: 'ready',
   states: {
-    ready: { always: { guard: ({ context }) => context.inFlight !== null, target: 'inFlight' }, on: { go: 'composing' } },
+    ready: {
+      always: { guard: ({ context }) => context.inFlight !== null, target: 'inFlight' },
+      on: { go: 'composing' },
+    },
     resting: { after: { [RETRY_MS]: 'ready' } },
     composing: {
       invoke: {
@@ -76,7 +81,10 @@ export const wakeMachine = setup({
         input: ({ context }) => context,
         onDone: [
           { guard: ({ event }) => event.output === null, target: 'resting' },
-          { target: 'inFlight', actions: assign({ inFlight: ({ event }) => event.output, enters: 0, misses: 0 }) },
+          {
+            target: 'inFlight',
+            actions: assign({ inFlight: ({ event }) => event.output, enters: 0, misses: 0 }),
+          },
         ],
         onError: 'faulted',
       },
@@ -106,7 +114,12 @@ export const wakeMachine = setup({
         },
         pressingEnter: {
           entry: assign({ enters: ({ context }) => context.enters + 1 }),
-          invoke: { src: 'pressEnter', input: ({ context }) => context, onDone: 'waiting', onError: 'waiting' },
+          invoke: {
+            src: 'pressEnter',
+            input: ({ context }) => context,
+            onDone: 'waiting',
+            onError: 'waiting',
+          },
         },
         // A draft, a dialog or a turn hides the answer. `go` comes once the prompt is clear again.
         parked: { tags: 'parked', on: { go: 'waiting' } },
@@ -128,7 +141,10 @@ export const wakeMachine = setup({
         },
         assign({ inFlight: null, losses: ({ context }) => context.losses + 1 }),
       ],
-      always: [{ guard: ({ context }) => context.losses >= LOSSES_MAX, target: 'givenUp' }, { target: 'ready' }],
+      always: [
+        { guard: ({ context }) => context.losses >= LOSSES_MAX, target: 'givenUp' },
+        { target: 'ready' },
+      ],
     },
     givenUp: { on: { retry: { target: 'ready', actions: assign({ losses: 0 }) } } },
   },

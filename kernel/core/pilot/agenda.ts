@@ -22,7 +22,12 @@ export class Agenda {
   readonly #backoffEnd: Alarm;
   #wokenBy: Source | null = null;
 
-  constructor(ports: PilotPorts, config: Config, memory: AgendaMemory, hooks: { busy(): boolean; changed(): void }) {
+  constructor(
+    ports: PilotPorts,
+    config: Config,
+    memory: AgendaMemory,
+    hooks: { busy(): boolean; changed(): void },
+  ) {
     this.#ports = ports;
     this.#config = config;
     this.memory = { wakeAsked: memory.wakeAsked, emptyTurns: memory.emptyTurns, backoffUntilMs: null };

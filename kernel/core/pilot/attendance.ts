@@ -15,7 +15,10 @@ export class Attendance {
   constructor(clock: Clock, config: Config) {
     this.#clock = clock;
     this.#config = config;
-    this.actor = createActor(presenceMachine, { clock, input: { holdMs: config.presenceHoldSeconds * 1000 } }).start();
+    this.actor = createActor(presenceMachine, {
+      clock,
+      input: { holdMs: config.presenceHoldSeconds * 1000 },
+    }).start();
   }
 
   get mode(): AfkMode {

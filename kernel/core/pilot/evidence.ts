@@ -23,7 +23,10 @@ export function turnEventFor(hook: HookPayload): TurnEvent | null {
     case 'Stop':
       return { type: 'stop', background: (hook.background_tasks ?? []).length > 0 };
     case 'StopFailure':
-      return { type: 'failure', failure: { code: hook.error ?? null, message: hook.last_assistant_message ?? '' } };
+      return {
+        type: 'failure',
+        failure: { code: hook.error ?? null, message: hook.last_assistant_message ?? '' },
+      };
     case 'PreCompact':
       return { type: 'compacting' };
     case 'PostCompact':
@@ -34,7 +37,11 @@ export function turnEventFor(hook: HookPayload): TurnEvent | null {
 }
 
 /** The session file outranks the screen, and with no session file a report of work outranks a quiet screen. */
-export function sightEvent({ screen, session }: Sight, report: Report | null, nowMs: number): TurnEvent | null {
+export function sightEvent(
+  { screen, session }: Sight,
+  report: Report | null,
+  nowMs: number,
+): TurnEvent | null {
   const status = session?.status;
   if (status === 'busy' || status === 'shell' || screen.screen === 'busy') return { type: 'seen-busy' };
   if (screen.screen === 'dialog' || screen.screen === 'unknown' || status === 'waiting') return null;

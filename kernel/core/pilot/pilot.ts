@@ -61,7 +61,10 @@ export class Pilot {
     this.#eyes = new Eyes(ports, (sight) => this.#seen(sight));
     this.attendance = new Attendance(clock, config);
     this.attendance.restore(memory.afkMode, memory.afkUntilMs);
-    this.agenda = new Agenda(ports, config, memory, { busy: () => this.#busy, changed: () => this.evaluate() });
+    this.agenda = new Agenda(ports, config, memory, {
+      busy: () => this.#busy,
+      changed: () => this.evaluate(),
+    });
     const pane = {
       counters: (): Counters | null => (this.#inputFresh ? null : this.#counters),
       clear: (): boolean => this.verdict.clear,
@@ -77,7 +80,10 @@ export class Pilot {
     const floorMs = Math.max(0, config.bootMinSeconds * 1000 - bootedMs);
     // With no grace at all, Claude would be overdue before it could paint.
     const graceMs = Math.max(5000, config.bootGraceSeconds * 1000 - bootedMs);
-    this.#boot = createActor(bootMachine, { clock, input: { sealed: memory.sealed, floorMs, graceMs } }).start();
+    this.#boot = createActor(bootMachine, {
+      clock,
+      input: { sealed: memory.sealed, floorMs, graceMs },
+    }).start();
     this.#turn = createActor(turnMachine, { clock }).start();
     this.#wake = createActor(wakeMachine, { clock, input: { steps: this.#courier, inFlight } }).start();
   }
@@ -150,7 +156,10 @@ export class Pilot {
       case 'proxy.input':
         this.#humanInput(0);
         if (message.kind === 'click') break;
-        this.attendance.typed(0, this.#sealed && (message.kind !== 'escape' || this.#options.config.escTakeover));
+        this.attendance.typed(
+          0,
+          this.#sealed && (message.kind !== 'escape' || this.#options.config.escTakeover),
+        );
         break;
       case 'proxy.afk':
         this.attendance.pressed();
@@ -201,7 +210,8 @@ export class Pilot {
     if (!this.#sealed && this.#boot.getSnapshot().matches('sealed')) this.#seal();
     this.agenda.review();
     const wake = this.#wake.getSnapshot();
-    const canStart = wake.matches('ready') && this.agenda.waiting && this.#counters !== null && !this.#inputFresh;
+    const canStart =
+      wake.matches('ready') && this.agenda.waiting && this.#counters !== null && !this.#inputFresh;
     if (wake.matches('inFlight') && this.#courier.isConfirmed(wake.context.inFlight)) {
       this.#wake.send({ type: 'confirmed' });
     } else if ((canStart || wake.hasTag('parked')) && this.verdict.clear) this.#wake.send({ type: 'go' });
@@ -230,7 +240,9 @@ export class Pilot {
     return {
       boot: this.#sealed ? 'sealed' : this.#boot.getSnapshot().hasTag('overdue') ? 'overdue' : 'loading',
       activity: this.#activity,
-      waitingFor: blocked ?? (sight?.session?.status === 'waiting' ? (sight.session.waitingFor ?? 'dialog open') : null),
+      waitingFor:
+        blocked ??
+        (sight?.session?.status === 'waiting' ? (sight.session.waitingFor ?? 'dialog open') : null),
       failure: this.#activity === 'failed' ? (failure?.message ?? null) : null,
       screen: sight?.screen ?? null,
       unreadable,
@@ -263,7 +275,8 @@ export class Pilot {
 
   /** Typing that no kernel saw. Typing that one did see has had its effect, and the user may have left since. */
   #missedTyping(ageMs: number): void {
-    if (this.#ports.clock.now() - ageMs > this.#options.unwatchedSinceMs) this.attendance.typed(ageMs, this.#sealed);
+    if (this.#ports.clock.now() - ageMs > this.#options.unwatchedSinceMs)
+      this.attendance.typed(ageMs, this.#sealed);
   }
 
   #reported(report: Report): void {
@@ -274,7 +287,8 @@ export class Pilot {
   #painted(): void {
     const { sight } = this.#eyes;
     const inTheWay = sight?.screen.screen !== 'ready' || sight.session?.status === 'waiting';
-    const reportedBusy = this.#activity !== 'blocked' && this.#busy && this.#turn.getSnapshot().context.report !== null;
+    const reportedBusy =
+      this.#activity !== 'blocked' && this.#busy && this.#turn.getSnapshot().context.report !== null;
     const dialog = this.verdict.held?.reason === 'dialog';
     // A spinner paints all the time. The look comes when it stops, in case its report never does.
     if (reportedBusy && !dialog && !this.#eyes.attentive) this.#eyes.lookIn(QUIET_PROOF_MS);
@@ -290,7 +304,8 @@ export class Pilot {
     const event = sightEvent(sight, report, this.#ports.clock.now());
     if (event !== null) this.#turn.send(event);
     // Claude writes its session file a moment after it paints, and that makes no output to look for.
-    const fileLags = hasPrompt && sight.session !== null && sight.session.status !== 'idle' && this.#eyes.attentive;
+    const fileLags =
+      hasPrompt && sight.session !== null && sight.session.status !== 'idle' && this.#eyes.attentive;
     if (fileLags) this.#eyes.lookIn(INPUT_QUIET_MS);
     else if (this.#busy && event?.type === 'seen-quiet') this.#eyes.lookIn(QUIET_PROOF_MS);
     this.evaluate();

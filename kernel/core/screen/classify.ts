@@ -35,7 +35,9 @@ const HINT = /^\s{7,}\S|^\s{2}tmux /;
 
 /** The rows of the newest turn: those after the last prompt, and after any closing line. */
 function openTurn(above: string[]): string[] {
-  const start = above.findLastIndex((line) => /^[❯>] /.test(line) || TURN_DONE.test(line) || /^∷ Usage limit reset/.test(line));
+  const start = above.findLastIndex(
+    (line) => /^[❯>] /.test(line) || TURN_DONE.test(line) || /^∷ Usage limit reset/.test(line),
+  );
   return above.slice(start + 1).filter((line) => !HINT.test(line));
 }
 
@@ -52,7 +54,8 @@ function lastMessage(turn: string[], start: RegExp): string | null {
 function limitIn(turn: string[]): string | null {
   // The line that names the limit says more than the notices under it.
   const named = turn.findLastIndex((line) => /^\s+⎿/.test(line) && LIMIT_START.test(line));
-  const notices = (line: string, index: number): boolean => named >= 0 && index > named && LIMIT_START.test(line);
+  const notices = (line: string, index: number): boolean =>
+    named >= 0 && index > named && LIMIT_START.test(line);
   return lastMessage(
     turn.map((line, index) => (notices(line, index) ? '∷' : line)),
     LIMIT_START,
@@ -82,14 +85,29 @@ function readBox(box: PromptBox): ScreenReading {
   if (busy.length > 0) return { ...base, screen: 'busy', evidence: busy };
 
   const turn = openTurn(box.above);
-  const limit = limitIn(turn) ?? box.below.find((line) => LIMIT_FOOTER.test(line))?.replace('⚠', '').trim() ?? null;
-  const error = lastMessage(turn, ERROR_START) ?? (ERROR_GHOST.test(box.ghost) ? lastMessage(turn, /^(?:∷|\s+⎿)\s+/) ?? box.ghost : null);
+  const limit =
+    limitIn(turn) ??
+    box.below
+      .find((line) => LIMIT_FOOTER.test(line))
+      ?.replace('⚠', '')
+      .trim() ??
+    null;
+  const error =
+    lastMessage(turn, ERROR_START) ??
+    (ERROR_GHOST.test(box.ghost) ? (lastMessage(turn, /^(?:∷|\s+⎿)\s+/) ?? box.ghost) : null);
   const failure = limit ?? error;
-  if (box.draft !== null) return { ...base, failure, screen: 'draft', evidence: ['the prompt holds typed text'] };
-  if (limit !== null) return { ...base, failure, screen: 'limit', evidence: [`the turn ended on a limit: ${limit}`] };
-  if (error !== null) return { ...base, failure, screen: 'error', evidence: [`the turn ended on an error: ${error}`] };
+  if (box.draft !== null)
+    return { ...base, failure, screen: 'draft', evidence: ['the prompt holds typed text'] };
+  if (limit !== null)
+    return { ...base, failure, screen: 'limit', evidence: [`the turn ended on a limit: ${limit}`] };
+  if (error !== null)
+    return { ...base, failure, screen: 'error', evidence: [`the turn ended on an error: ${error}`] };
   const evidence = [box.ghost === '' ? 'the prompt is empty' : 'the prompt holds only a dim suggestion'];
-  return { ...base, screen: 'ready', evidence: base.background ? [...evidence, 'background work is running'] : evidence };
+  return {
+    ...base,
+    screen: 'ready',
+    evidence: base.background ? [...evidence, 'background work is running'] : evidence,
+  };
 }
 
 /** Says what a `capture-pane -p -e` of Claude Code shows. */
@@ -106,7 +124,11 @@ export function classifyScreen(capture: string): ScreenReading {
   if (box === null) return { ...blank, screen: 'unknown', evidence: ['no input box and no known dialog'] };
   // Claude indents its footer. Anything else under the box, such as a shell prompt, means that it has gone.
   if (box.below.some((line) => /^\S/.test(line))) {
-    return { ...blank, screen: 'unknown', evidence: ['something other than Claude is drawn under the input box'] };
+    return {
+      ...blank,
+      screen: 'unknown',
+      evidence: ['something other than Claude is drawn under the input box'],
+    };
   }
   return readBox(box);
 }

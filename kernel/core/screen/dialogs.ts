@@ -2,13 +2,26 @@
 const DIALOGS = [
   { kind: 'trust', title: 'The folder trust dialog', pattern: /trust this folder|Do you trust the files/i },
   { kind: 'api-key', title: 'The API key dialog', pattern: /use this API key/i },
-  { kind: 'bypass-warning', title: 'The bypass permissions warning', pattern: /Bypass Permissions mode.*Yes, I accept/i },
-  { kind: 'resume-picker', title: 'The resume picker', pattern: /Resume session.*type to search|enter to resume/i },
-  { kind: 'usage-limit', title: 'The usage limit menu', pattern: /What do you want to do\?.*wait for limit to reset/i },
+  {
+    kind: 'bypass-warning',
+    title: 'The bypass permissions warning',
+    pattern: /Bypass Permissions mode.*Yes, I accept/i,
+  },
+  {
+    kind: 'resume-picker',
+    title: 'The resume picker',
+    pattern: /Resume session.*type to search|enter to resume/i,
+  },
+  {
+    kind: 'usage-limit',
+    title: 'The usage limit menu',
+    pattern: /What do you want to do\?.*wait for limit to reset/i,
+  },
   { kind: 'plan', title: 'A plan approval', pattern: /Would you like to proceed\?|Exit plan mode\?/i },
   { kind: 'permission', title: 'A permission dialog', pattern: /Do you want to [^?]{1,200}\?.*\d\. Yes/i },
   { kind: 'question', title: 'A question from Claude', pattern: /\d\. Type something/i },
   { kind: 'transcript-view', title: 'The transcript view', pattern: /Showing detailed transcript/i },
+  { kind: 'agents-view', title: 'The agents view', pattern: /enter to (?:return|open) ·|space to reply/i },
   { kind: 'history-search', title: 'The history search', pattern: /search prompts|reverse-i-search/i },
 ] as const;
 
@@ -32,12 +45,14 @@ export function findDialog(lines: string[]): DialogKind | null {
   const written = lines.filter((line) => line.trim() !== '');
   const edge = written.findLastIndex((line) => PANEL_EDGE.test(line));
   const panel = written.slice(Math.max(edge, 0));
-  const looksLikeOne = KEY_HINT.test(written.slice(-3).join(' ')) || panel.some((line) => NUMBERED_CHOICE.test(line));
+  const looksLikeOne =
+    KEY_HINT.test(written.slice(-3).join(' ')) || panel.some((line) => NUMBERED_CHOICE.test(line));
   return kindIn(panel) ?? (looksLikeOne || written[edge]?.startsWith('▔') ? 'other' : null);
 }
 
 /** A dialog that keeps the input box on screen and takes the keys from under it. */
 export function findDialogUnderBox(below: string[]): DialogKind | null {
-  if (kindIn(below) === 'history-search') return 'history-search';
+  const kind = kindIn(below);
+  if (kind === 'history-search' || kind === 'agents-view') return kind;
   return below.some((line) => NUMBERED_CHOICE.test(line) || PANEL_EDGE.test(line)) ? findDialog(below) : null;
 }

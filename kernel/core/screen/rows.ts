@@ -16,8 +16,8 @@ interface Pen {
   grey: boolean;
 }
 
-// eslint-disable-next-line no-control-regex -- escape sequences are what this file reads
-const TOKEN = /\x1b\[([0-9;:]*)m|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|([^\x00-\x09\x0b-\x1f])/gu;
+const TOKEN =
+  /\x1b\[([0-9;:]*)m|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|([^\x00-\x09\x0b-\x1f])/gu;
 
 function applyStyle(pen: Pen, parameters: string): void {
   const codes = parameters.split(';');
@@ -42,8 +42,12 @@ export function parseRows(capture: string): Row[] {
   const rows = [row];
   for (const [, style, char] of capture.replace(/^\uFEFF/, '').matchAll(TOKEN)) {
     if (style !== undefined) applyStyle(pen, style);
-    else if (char === '\n') rows.push((row = { text: '', cells: [] }));
-    else if (char !== undefined) {
+    else if (char === '\n') {
+      // tmux trims the blank under a cursor at the end of a line, and leaves its style.
+      if (pen.inverse && row.cells.at(-1)?.inverse !== true)
+        row.cells.push({ char: ' ', inverse: true, faint: false });
+      rows.push((row = { text: '', cells: [] }));
+    } else if (char !== undefined) {
       row.text += char;
       row.cells.push({ char, inverse: pen.inverse, faint: pen.dim || pen.grey });
     }

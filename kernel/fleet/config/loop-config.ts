@@ -1,4 +1,5 @@
 // A loop's settings: flags, then the environment, then the config file, kept in `env` and `env.local`.
+import { basename } from 'node:path';
 import { looksSecret } from '../../claude/environment.ts';
 import type { Plate } from '../../contract/plate.ts';
 import { readEnvFile, type Variables, writeEnvFile } from '../../store/env-file.ts';
@@ -36,13 +37,24 @@ export function storedOverrides(paths: LoopPaths, plate: Plate): Overrides {
 /** For a cold start, where a flag outranks everything. */
 export function freshOverrides(flags: Variables, env: Variables, pinned: Variables): Overrides {
   return {
-    shell: without(env, (name) => !/^CL_\w+$/.test(name) || name in flags || looksSecret(name.replace('AFK_KEY', ''))),
+    shell: without(
+      env,
+      (name) =>
+        !/^(?:CL_\w+|AIBALL_(?:URL|AGENT|PROJECT|NO_CLAIM|ROLE))$/.test(name) ||
+        name in flags ||
+        looksSecret(name.replace('AFK_KEY', '')),
+    ),
     pinned: without(pinned, (name) => name in flags),
     flags,
   };
 }
 
-export function configure(paths: LoopPaths, cwd: string, { shell, pinned, flags }: Overrides, shellFolder = cwd): LoopConfig {
+export function configure(
+  paths: LoopPaths,
+  cwd: string,
+  { shell, pinned, flags }: Overrides,
+  shellFolder = cwd,
+): LoopConfig {
   const lasting = [variableLayer(pinned, paths.env, cwd), variableLayer(flags, 'flag', cwd, true)];
   const { config } = resolveConfig(lasting);
   // What the original's hooks and scripts expect to find in `env`, whether or not anyone set it.
@@ -54,8 +66,11 @@ export function configure(paths: LoopPaths, cwd: string, { shell, pinned, flags 
     CL_PINGS: paths.pings,
     CL_NO_STARTUP_PING: config.noStartupPing ? '1' : '0',
   };
+  const resolved = resolveConfig([variableLayer(shell, 'environment', shellFolder), ...lasting]);
+  resolved.config.project ||= basename(cwd);
+  resolved.config.agent ||= `${resolved.config.project}-claude`;
   return {
-    ...resolveConfig([variableLayer(shell, 'environment', shellFolder), ...lasting]),
+    ...resolved,
     variables: { flags, derived },
     save: () => {
       writeEnvFile(paths.env, { ...derived, ...flags, ...pinned });

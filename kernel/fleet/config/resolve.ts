@@ -23,11 +23,16 @@ export interface Resolved {
 }
 
 /** An empty variable counts as unset, as a shell user expects, unless `keepEmpty`. */
-export function variableLayer(variables: Variables, origin: string, folder: string, keepEmpty = false): Layer {
+export function variableLayer(
+  variables: Variables,
+  origin: string,
+  folder: string,
+  keepEmpty = false,
+): Layer {
   return (name) => {
     const { variable } = SETTINGS[name];
-    const value = variables[variable];
-    if (value === undefined || (value === '' && !keepEmpty)) return null;
+    const value = variable === null ? undefined : variables[variable];
+    if (variable === null || value === undefined || (value === '' && !keepEmpty)) return null;
     return { value, origin, label: origin === 'environment' ? variable : `${variable} in ${origin}`, folder };
   };
 }
@@ -35,7 +40,9 @@ export function variableLayer(variables: Variables, origin: string, folder: stri
 export function parseSetting(name: SettingName, { value, label }: Pick<Written, 'value' | 'label'>): unknown {
   const parsed = SETTINGS[name].schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new UsageError(`${label} ${parsed.error.issues[0]?.message ?? 'is wrong'}, not ${clip(JSON.stringify(value), 60)}.`);
+  throw new UsageError(
+    `${label} ${parsed.error.issues[0]?.message ?? 'is wrong'}, not ${clip(JSON.stringify(value), 60)}.`,
+  );
 }
 
 /** Each setting takes its value from the first layer that has one. */

@@ -21,10 +21,15 @@ export function demoScript(name: string, todo: string): (request: ApiRequest) =>
     if (request.prompt === '') return { text: (AFTER_TASK[tasksDone++] ?? 'Done.').replaceAll('NAME', name) };
     if (!request.prompt.includes('[loop ')) {
       const hold = `${DEMO_HOLD_SECONDS} seconds after your last key (10 minutes outside the demo)`;
-      return { text: `You have the keyboard, so the loop has stepped aside. New work waits until ${hold}. The bar counts down.` };
+      return {
+        text: `You have the keyboard, so the loop has stepped aside. New work waits until ${hold}. The bar counts down.`,
+      };
     }
     const [task] = namesIn(todo).filter((file) => /^[\w-]+\.txt$/.test(file));
-    if (task === undefined) return { text: 'Your message arrived as a wake. My answers are scripted, so this is all that I can say.' };
+    if (task === undefined)
+      return {
+        text: 'Your message arrived as a wake. My answers are scripted, so this is all that I can say.',
+      };
     const input = { command: `mv todo/${task} todo/${task}.done`, description: `Finish ${task}` };
     return { text: `There is a task waiting: ${task}.`, tool: { name: 'Bash', input } };
   };

@@ -35,7 +35,8 @@ async function playVisitor({ plate }: Loop): Promise<void> {
   const { state, presence, held } = openLoop(root, name).status;
   if (state !== 'idle' || presence !== 'loop' || held !== null) return addTask(2);
   const tmux = tmuxOf(plate, process.env);
-  const press = (...keys: string[]): Promise<string> => tmux.run(['send-keys', '-t', plate.tmux.pane, ...keys]);
+  const press = (...keys: string[]): Promise<string> =>
+    tmux.run(['send-keys', '-t', plate.tmux.pane, ...keys]);
   for (const key of VISITOR_LINE) {
     await press('-l', '--', key);
     await pause(KEY_GAP_MS);

@@ -15,7 +15,8 @@ export interface Sandbox {
 /** Sets up a HOME in which Claude Code starts at its prompt, and gives an environment built from nothing. */
 export function prepareSandbox({ home, apiUrl, trusted, path }: Sandbox): Environment {
   const temporary = join(home, 'tmp');
-  for (const folder of [temporary, join(home, '.claude')]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const folder of [temporary, join(home, '.claude')])
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
   // Without this file Claude Code would go to the real API for its onboarding.
   const seed = {
     hasCompletedOnboarding: true,

@@ -7,7 +7,10 @@ import { parseJson } from '../../store/files.ts';
 
 const BODY_BYTES_MAX = 64 * 1024 * 1024;
 
-const contentSchema = z.union([z.string(), z.array(z.looseObject({ type: z.string(), text: z.string().optional() }))]);
+const contentSchema = z.union([
+  z.string(),
+  z.array(z.looseObject({ type: z.string(), text: z.string().optional() })),
+]);
 const bodySchema = z.object({
   model: z.string(),
   stream: z.boolean().optional(),
@@ -54,8 +57,10 @@ export interface ScriptedApi {
 function describe(body: Body, raw: string, request: IncomingMessage): ApiRequest {
   const content = body.messages.findLast(({ role }) => role === 'user')?.content ?? '';
   const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
-  const prompt = blocks.findLast(({ text }) => text !== undefined && !text.startsWith('<system-reminder>'))?.text ?? '';
-  let kind: ApiRequest['kind'] = request.headers['x-claude-code-agent-id'] === undefined ? 'main' : 'subagent';
+  const prompt =
+    blocks.findLast(({ text }) => text !== undefined && !text.startsWith('<system-reminder>'))?.text ?? '';
+  let kind: ApiRequest['kind'] =
+    request.headers['x-claude-code-agent-id'] === undefined ? 'main' : 'subagent';
   if (body.max_tokens === 1 || (body.tools ?? []).length === 0) kind = 'other';
   if (prompt.includes('SUGGESTION MODE')) kind = 'suggestion';
   if (/create a detailed summary/i.test(prompt)) kind = 'compact';
@@ -66,7 +71,9 @@ function describe(body: Body, raw: string, request: IncomingMessage): ApiRequest
 /** Harmless answers to the requests that are not part of the conversation. */
 export function sideAnswer({ kind }: ApiRequest): Step {
   if (kind === 'compact') return { text: '<summary>The conversation so far.</summary>' };
-  return { text: kind === 'suggestion' ? 'carry on' : kind === 'subagent' ? 'Done.' : '{"title":"Scripted session"}' };
+  return {
+    text: kind === 'suggestion' ? 'carry on' : kind === 'subagent' ? 'Done.' : '{"title":"Scripted session"}',
+  };
 }
 
 function sendJson(response: ServerResponse, status: number, body: unknown, headers = {}): void {
@@ -75,14 +82,27 @@ function sendJson(response: ServerResponse, status: number, body: unknown, heade
 
 async function answer(response: ServerResponse, body: Body, step: Step): Promise<void> {
   const { text = step.tool === undefined ? 'OK.' : '', error, headers } = step;
-  if (error === 'reset' || (error === 'drop' && body.stream !== true)) return void response.socket?.resetAndDestroy();
+  if (error === 'reset' || (error === 'drop' && body.stream !== true))
+    return void response.socket?.resetAndDestroy();
   if (typeof error === 'object') {
-    return sendJson(response, error.status, { type: 'error', error: { type: error.type, message: error.message } }, headers);
+    return sendJson(
+      response,
+      error.status,
+      { type: 'error', error: { type: error.type, message: error.message } },
+      headers,
+    );
   }
   const id = crypto.randomUUID().replaceAll('-', '');
   const tool = step.tool === undefined ? null : { type: 'tool_use', id: `toolu_${id}`, ...step.tool };
   const usage = { input_tokens: step.inputTokens ?? 1200, output_tokens: 20 };
-  const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: body.model, stop_sequence: null, usage };
+  const message = {
+    id: `msg_${id}`,
+    type: 'message',
+    role: 'assistant',
+    model: body.model,
+    stop_sequence: null,
+    usage,
+  };
   const stop = { stop_reason: tool === null ? 'end_turn' : 'tool_use' };
   if (body.stream !== true) {
     const content = [...(text === '' ? [] : [{ type: 'text', text }]), ...(tool === null ? [] : [tool])];
@@ -91,7 +111,9 @@ async function answer(response: ServerResponse, body: Body, step: Step): Promise
 
   response.writeHead(200, { 'content-type': 'text/event-stream', ...headers });
   const send = (type: string, fields: object): Promise<unknown> =>
-    new Promise((resolve) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`, resolve));
+    new Promise((resolve) =>
+      response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`, resolve),
+    );
   await send('message_start', { message: { ...message, content: [], stop_reason: null } });
   let index = 0;
   if (text !== '') {
@@ -103,10 +125,16 @@ async function answer(response: ServerResponse, body: Body, step: Step): Promise
   }
   if (tool !== null) {
     await send('content_block_start', { index, content_block: { ...tool, input: {} } });
-    await send('content_block_delta', { index, delta: { type: 'input_json_delta', partial_json: JSON.stringify(tool.input) } });
+    await send('content_block_delta', {
+      index,
+      delta: { type: 'input_json_delta', partial_json: JSON.stringify(tool.input) },
+    });
     await send('content_block_stop', { index });
   }
-  await send('message_delta', { delta: { ...stop, stop_sequence: null }, usage: { output_tokens: usage.output_tokens } });
+  await send('message_delta', {
+    delta: { ...stop, stop_sequence: null },
+    usage: { output_tokens: usage.output_tokens },
+  });
   await send('message_stop', {});
   response.end();
 }
@@ -119,7 +147,11 @@ async function handle(request: IncomingMessage, response: ServerResponse, script
   const path = request.url?.split('?')[0];
   if (path === '/v1/messages/count_tokens') return sendJson(response, 200, { input_tokens: 100 });
   const body = path === '/v1/messages' ? parseJson(raw, bodySchema) : null;
-  if (body === null) return sendJson(response, 404, { type: 'error', error: { type: 'not_found_error', message: 'Not found' } });
+  if (body === null)
+    return sendJson(response, 404, {
+      type: 'error',
+      error: { type: 'not_found_error', message: 'Not found' },
+    });
   await answer(response, body, await script(describe(body, raw, request)));
 }
 

@@ -21,7 +21,14 @@ export const DEMO_HOLD_SECONDS = 12;
 export function demoPaths(root: string): Record<'dir' | 'home' | 'project' | 'todo' | 'url' | 'log', string> {
   const dir = join(root, '.demo');
   const project = join(dir, 'project');
-  return { dir, project, home: join(dir, 'home'), todo: join(project, 'todo'), url: join(dir, 'url'), log: join(dir, 'log') };
+  return {
+    dir,
+    project,
+    home: join(dir, 'home'),
+    todo: join(project, 'todo'),
+    url: join(dir, 'url'),
+    log: join(dir, 'log'),
+  };
 }
 
 /** The Claude Code that a checkout is tested with, or else the user's own. */
@@ -38,7 +45,11 @@ function freeName(root: string): string {
 }
 
 /** Starts the real Claude Code against a scripted API, in a scratch project and with none of the user's settings. */
-export async function startDemo(root: string, env: NodeJS.ProcessEnv, size: StartRequest['size'] = null): Promise<Loop> {
+export async function startDemo(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  size: StartRequest['size'] = null,
+): Promise<Loop> {
   const earlier = ourLoops(root).find(({ plate }) => plate.demo);
   if (earlier !== undefined && isRunning(earlier)) return earlier;
   const mux = findMux(env);
@@ -53,8 +64,12 @@ export async function startDemo(root: string, env: NodeJS.ProcessEnv, size: Star
   const name = freeName(root);
   const director = spawnDetached('demo.js', [root, name], { PATH: path, HOME: demo.home }, demo.log);
   try {
-    const apiUrl = await pollFor(API_START_MS, () => readIfPresent(demo.url) ?? (isAlive(director) ? null : ''));
-    if (apiUrl === null || apiUrl === '') throw new LoopError(`The demo's scripted API did not start. See why in ${demo.log}`);
+    const apiUrl = await pollFor(
+      API_START_MS,
+      () => readIfPresent(demo.url) ?? (isAlive(director) ? null : ''),
+    );
+    if (apiUrl === null || apiUrl === '')
+      throw new LoopError(`The demo's scripted API did not start. See why in ${demo.log}`);
     const cwd = realpathSync(demo.project);
     // Started from here, the daemon has the user's own desktop and not the sandbox's.
     ensureSupervisor(root, env);
@@ -64,9 +79,20 @@ export async function startDemo(root: string, env: NodeJS.ProcessEnv, size: Star
       CL_INTERVAL: '2',
       CL_WAIT: '0',
       CL_PRESENCE_HOLD_SEC: String(DEMO_HOLD_SECONDS),
-      CL_PERMISSION_MODE: 'acceptEdits',
+      CL_PERMISSION_MODE: 'dontAsk',
     };
-    return (await startLoop(root, sandbox, { name, cwd, flags, claudeArgs: [], attaching: false, force: false, size, demo: true })).loop;
+    return (
+      await startLoop(root, sandbox, {
+        name,
+        cwd,
+        flags,
+        claudeArgs: ['--allowedTools', 'Bash(mv *)'],
+        attaching: false,
+        force: false,
+        size,
+        demo: true,
+      })
+    ).loop;
   } catch (error) {
     signal(director, 'SIGTERM');
     throw error;
