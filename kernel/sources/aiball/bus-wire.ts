@@ -1,0 +1,105 @@
+import { connect } from 'node:net';
+import { WebSocket } from 'ws';
+import { busFrameSchema } from '../../contract/aiball.ts';
+import type { Config } from '../../contract/config.ts';
+import { parseJson } from '../../store/files.ts';
+import type { Endpoint } from './endpoint.ts';
+import {
+  ANSWER_BYTES_MAX,
+  CALL_TIMEOUT_MS,
+  type Listener,
+  type Method,
+  type Params,
+  Refusal,
+  SILENCE_MS_MAX,
+  type Wire,
+} from './wire.ts';
+
+/** JSON-RPC 2.0 over a WebSocket, for daemons from 0.49. */
+export class BusWire implements Wire {
+  readonly #config: Config;
+  readonly #socket: WebSocket;
+  readonly #calls = new Map<number, PromiseWithResolvers<unknown> & { method: string }>();
+  readonly #opened = Promise.withResolvers<undefined>();
+  /** Rejects, with the cause, when the connection ends. */
+  readonly #ended = Promise.withResolvers<never>();
+  readonly #silence: NodeJS.Timeout;
+  #listener: Listener | null = null;
+  #lastId = 0;
+
+  constructor(endpoint: Endpoint, config: Config) {
+    const { address } = endpoint;
+    const overSocket = endpoint.connection === 'socket';
+    this.#config = config;
+    this.#socket = new WebSocket(`${overSocket ? 'ws://localhost' : address.replace(/^http/, 'ws')}/bus`, {
+      headers: endpoint.headers(),
+      handshakeTimeout: CALL_TIMEOUT_MS,
+      maxPayload: ANSWER_BYTES_MAX,
+      perMessageDeflate: false,
+      ...(overSocket && { createConnection: () => connect({ path: address, timeout: CALL_TIMEOUT_MS }) }),
+    });
+    this.#silence = setTimeout(() => this.#end(new Error('its stream fell silent')), SILENCE_MS_MAX);
+    // Only a call or a listener cares why it ended, and there may be neither.
+    this.#ended.promise.catch(() => undefined);
+    this.#socket
+      .on('open', () => this.#opened.resolve(undefined))
+      .on('ping', () => this.#alive())
+      .on('message', (frame: Buffer) => this.#received(frame.toString('utf8')))
+      .on('unexpected-response', (_, { statusCode }) => this.#end(new Refusal('/bus', statusCode ?? 0)))
+      .on('error', (error) => this.#end(error))
+      .on('close', () => this.close());
+  }
+
+  async call(method: Method | 'bus.subscribe', params: Params): Promise<unknown> {
+    if (this.#socket.readyState !== WebSocket.OPEN)
+      await Promise.race([this.#ended.promise, this.#opened.promise]);
+    const id = ++this.#lastId;
+    const call = { ...Promise.withResolvers<unknown>(), method };
+    const timer = setTimeout(() => this.#end(new Error('it did not answer in time')), CALL_TIMEOUT_MS);
+    this.#calls.set(id, call);
+    this.#socket.send(JSON.stringify({ jsonrpc: '2.0', id, method, params }));
+    try {
+      return await call.promise;
+    } finally {
+      clearTimeout(timer);
+      this.#calls.delete(id);
+    }
+  }
+
+  async listen(listener: Listener): Promise<void> {
+    // Before subscribing: spooled prompts follow the answer at once.
+    this.#listener = listener;
+    await this.call('bus.subscribe', {
+      subject: `agent.${this.#config.agent}.events`,
+      backlog_cooldown_sec: Math.ceil(this.#config.backlogCooldownSeconds),
+    });
+    listener.opened();
+    await this.#ended.promise;
+  }
+
+  close(): void {
+    this.#end(new Error('it closed the connection'));
+  }
+
+  #alive(): void {
+    this.#silence.refresh();
+    this.#listener?.heard(null);
+  }
+
+  #received(text: string): void {
+    this.#alive();
+    const frame = parseJson(text, busFrameSchema);
+    if (frame?.method === 'bus.event') this.#listener?.heard(frame.params?.data ?? null);
+    const call = this.#calls.get(frame?.id ?? 0);
+    if (frame?.error === undefined) call?.resolve(frame?.result);
+    else call?.reject(new Refusal(call.method, frame.error.code));
+  }
+
+  #end(cause: Error): void {
+    clearTimeout(this.#silence);
+    this.#listener = null;
+    this.#ended.reject(cause);
+    for (const call of this.#calls.values()) call.reject(cause);
+    this.#socket.terminate();
+  }
+}
