@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { hasCode, LoopError, messageOf, UsageError } from '../contract/errors.ts';
 import { oneLine } from '../core/text.ts';
+import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
@@ -31,6 +32,7 @@ function buildProgram(afterDashes: string[]): Command {
   addLookVerbs(program);
   addSteerVerbs(program, afterDashes);
   addLifecycleVerbs(program);
+  addDiagnosisVerbs(program);
   return program;
 }
 

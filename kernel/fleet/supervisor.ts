@@ -9,6 +9,7 @@ import { loopPaths } from '../store/paths.ts';
 import { supervisorPaths } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
+import { HealthSampler } from './health/sampler.ts';
 import { loopNames } from './loops.ts';
 import { BEAT_MS, Minder } from './minder.ts';
 import { Notifier } from './notifier.ts';
@@ -62,6 +63,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     log('info', 'notice', notice.title);
     options.onNotice(notice);
   });
+  const sampler = new HealthSampler(root, env, log, (notice) => notifier.update('.database', notice));
 
   let announcing: NodeJS.Immediate | undefined;
   let announced: string | null = null;
@@ -71,6 +73,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     const loops = [...minders.keys()].sort().flatMap((name) => minders.get(name)?.status ?? []);
     if (JSON.stringify(loops) === announced) return;
     announced = JSON.stringify(loops);
+    sampler.update(loops);
     options.onLoops(loops);
   };
   const changed = (): void => {
@@ -120,6 +123,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
       clearImmediate(announcing);
       unwatch();
       stopServing();
+      sampler.close();
       notifier.close();
       for (const minder of minders.values()) minder.close();
       lock.release();

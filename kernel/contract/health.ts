@@ -1,0 +1,55 @@
+import * as z from 'zod';
+
+/** A loop's checks, in the order in which they are reported. */
+export const CHECK_NAMES = [
+  'loop',
+  'loop source',
+  'loop.sock',
+  'proxy',
+  'tmux session',
+  'launcher',
+  'ipc freshness',
+  'boot status',
+  'aiball daemon',
+  'SSE channel',
+] as const;
+export type CheckName = (typeof CHECK_NAMES)[number];
+
+export const checkSchema = z.object({
+  name: z.string(),
+  status: z.enum(['ok', 'warn', 'fail', 'skipped']),
+  /** For a loop, only our own words and numbers, never a path or outside text: bug reports quote it. */
+  detail: z.string(),
+  /** A shell command that cures the fault; null when there is no fault. */
+  fix: z.string().nullable(),
+});
+export type Check = z.infer<typeof checkSchema>;
+
+export const gradeSchema = z.enum(['ok', 'warn', 'fail']);
+export type Grade = z.infer<typeof gradeSchema>;
+
+/** What `doctor --json` prints. */
+export interface Diagnosis {
+  /** The worst status among the checks. */
+  status: Grade;
+  checks: Check[];
+}
+
+/** What `health --json` prints. */
+export interface HealthReport extends Diagnosis {
+  name: string;
+  at: string;
+}
+
+/** A report in the history: some check's status changed, or none had for a long while. */
+export interface HealthRecord extends HealthReport {
+  kind: 'change' | 'sample';
+}
+
+export interface BugRecord {
+  name: string;
+  at: string;
+  path: string;
+  sizeBytes: number;
+  withPaneCaptures: boolean;
+}

@@ -1,0 +1,37 @@
+// Takes credentials out of free text. It knows shapes and given values, not confidential prose.
+
+export const REDACTED = '[redacted]';
+
+/** A shorter value, such as `1` or `true`, would blank out ordinary words. */
+const KNOWN_CHARS_MIN = 6;
+
+// Where a prefix can repeat inside its own token, a bound or a look behind keeps the search linear.
+const TOKEN_SHAPES = [
+  /-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{1,60}-----|$)/g,
+  /sk-(?:ant|proj)-[\w-]{8,}/g,
+  /\b(?:sk-|[sr]k_(?:live|test)_|npm_|hf_|aiball[-_])[\w-]{20,}/g,
+  /(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\.)[\w-]{10,}/g,
+  /(?:AKIA|ASIA)[A-Z0-9]{16}/g,
+  /(?<![\w-])eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*/g,
+  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{12,}/gi,
+  /(?<=:\/\/)[^\s/]{1,2000}(?=@)/g,
+];
+
+const SECRET_WORD = String.raw`(?:key|token|secret|pass(?:word|wd|phrase)|credentials?|authorization|cookie|(?<![a-z])(?:pass|pat|auth)(?![a-z]))`;
+const SECRET_NAME = String.raw`${SECRET_WORD}s?(?:[_-][\w-]{0,40})?`;
+/** An unquoted value may have spaces in it, so the rest of its line goes too. */
+const ASSIGNMENT = new RegExp(String.raw`(${SECRET_NAME}\\?["']?[ \t]{0,40}[:=][ \t]{0,40})[^\n]+`, 'gi');
+const FLAG = new RegExp(
+  String.raw`(--[\w-]{0,40}${SECRET_NAME} {1,40})(?:"[^"\n]*"|'[^'\n]*'|[^\s-]\S*)`,
+  'gi',
+);
+
+/** Replaces the `known` values, token shapes, and the values of keys and flags with a secret's name. */
+export function redact(text: string, known: readonly string[] = []): string {
+  // The longest first, as one value may contain another.
+  const values = known.filter((value) => value.length >= KNOWN_CHARS_MIN).sort((a, b) => b.length - a.length);
+  return [...values, ...TOKEN_SHAPES]
+    .reduce<string>((rest, secret) => rest.replaceAll(secret, REDACTED), text)
+    .replace(ASSIGNMENT, `$1${REDACTED}`)
+    .replace(FLAG, `$1${REDACTED}`);
+}

@@ -1,0 +1,23 @@
+import type { Check, Diagnosis } from '../../contract/health.ts';
+
+export type Finding = Omit<Check, 'name'>;
+
+export const ok = (detail: string): Finding => ({ status: 'ok', detail, fix: null });
+export const skipped = (detail: string): Finding => ({ status: 'skipped', detail, fix: null });
+export const warning = (detail: string, fix: string): Finding => ({ status: 'warn', detail, fix });
+export const failure = (detail: string, fix: string): Finding => ({ status: 'fail', detail, fix });
+
+export function diagnosisOf(checks: Check[]): Diagnosis {
+  const worst = (['fail', 'warn'] as const).find((grade) => checks.some(({ status }) => status === grade));
+  return { status: worst ?? 'ok', checks };
+}
+
+/** The check to act on: the first failure, or else the first warning. */
+export function firstFault({ status, checks }: Diagnosis): Check | null {
+  return status === 'ok' ? null : (checks.find((check) => check.status === status) ?? null);
+}
+
+/** The version number in a program's or a server's own words, and nothing else of them. */
+export function versionIn(text: string): string | null {
+  return /\d{1,5}\.\d{1,5}(?:\.\d{1,5}|[a-z]\b)?/.exec(text.slice(0, 200))?.[0] ?? null;
+}
