@@ -6,6 +6,7 @@ import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
+import { addSourceVerbs } from './source-verbs.ts';
 import { addStartVerbs } from './start-verbs.ts';
 import { addSteerVerbs } from './steer-verbs.ts';
 
@@ -31,6 +32,7 @@ function buildProgram(afterDashes: string[]): Command {
   addStartVerbs(program, afterDashes);
   addLookVerbs(program);
   addSteerVerbs(program, afterDashes);
+  addSourceVerbs(program);
   addLifecycleVerbs(program);
   addDiagnosisVerbs(program);
   return program;

@@ -1,6 +1,6 @@
 // The settings that shape a wake: gates, prompt templates and reminders.
 import * as z from 'zod';
-import { flag, matching, oneOf, seconds, text } from './values.ts';
+import { flag, oneOf, parseDurationSeconds, seconds, text } from './values.ts';
 
 const gateSchema = z
   .strictObject(
@@ -34,7 +34,28 @@ export const promptsSchema = z.record(
 );
 export type Prompts = z.infer<typeof promptsSchema>;
 
-export const drainedStrategySchema = matching(
-  'silent, once, stale[:PT2H], backoff[:PT10M[/PT1D]] or persistent[:PT30M]',
-  /^(?:silent|once|(?:stale|backoff|persistent)(?::\S+)?)$/i,
+export type DrainedStrategy =
+  | { kind: 'silent' | 'once' }
+  | { kind: 'stale'; windowMs: number }
+  | { kind: 'backoff'; baseMs: number; capMs: number }
+  | { kind: 'persistent'; gapMs: number };
+
+/** Reads `kind[:duration[/duration]]`; null for anything else. */
+export function parseDrainedStrategy(spec: string): DrainedStrategy | null {
+  const [, kind, list] = /^([a-z]+)(?::(.+))?$/.exec(spec.trim().toLowerCase()) ?? [];
+  // P1M is a month in ISO 8601, and would be read as a minute.
+  const written = list?.split('/').map((part) => (/^\s*p[^t]*m/.test(part) ? null : parseDurationSeconds(part))) ?? [];
+  const durationsMs = written.flatMap((amount) => (amount === null ? [] : amount * 1000));
+  const most = kind === 'backoff' ? 2 : kind === 'stale' || kind === 'persistent' ? 1 : 0;
+  if (durationsMs.length < written.length || written.length > most) return null;
+  const [firstMs, capMs = 86_400_000] = durationsMs;
+  if (kind === 'silent' || kind === 'once') return { kind };
+  if (kind === 'stale') return { kind, windowMs: firstMs ?? 7_200_000 };
+  if (kind === 'persistent') return { kind, gapMs: firstMs ?? 0 };
+  return kind === 'backoff' ? { kind, baseMs: firstMs ?? 600_000, capMs } : null;
+}
+
+export const drainedStrategySchema = text.refine(
+  (spec) => parseDrainedStrategy(spec) !== null,
+  'must be silent, once, stale[:PT2H], backoff[:PT10M[/PT1D]] or persistent[:PT30M]',
 );

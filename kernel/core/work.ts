@@ -25,7 +25,29 @@ export interface Source {
   peek(): Promise<Work | null>;
   /** For a queue that others can take items from: whether this one is still in it. */
   holds?(ref: string | null): boolean;
+  /** What is left of its work behind a blocking gate. Without this nothing is: the source will offer it again. */
+  whenBlocked?(work: Work): Work;
   delivered(ref: string | null): void;
   problem(): string | null;
   close(): void;
+}
+
+/** A source that never has work of its own, for a part that only reports problems and needs closing. */
+export function bystander(
+  name: string,
+  part: Pick<Source, 'problem' | 'close'>,
+  wakesOn: string | null = null,
+): Source {
+  return {
+    name,
+    wakesOn,
+    standing: false,
+    ticks: false,
+    ask: () => undefined,
+    waiting: () => false,
+    peek: () => Promise.resolve(null),
+    delivered: () => undefined,
+    problem: () => part.problem(),
+    close: () => part.close(),
+  };
 }

@@ -19,6 +19,7 @@ import { readUserFile, writeAtomic } from '../store/files.ts';
 import { proxyPath, resourcePath } from '../store/install.ts';
 import { readSnapshot, writePlate } from '../store/loop-files.ts';
 import { type LoopPaths, prepareSocketFolder } from '../store/paths.ts';
+import { checkSourceConfig } from './work-sources.ts';
 
 export interface SessionSpec {
   cwd: string;
@@ -67,6 +68,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const settings = loopSettings(spec.claudeArgs, cwd, spec.env, paths, proxy);
   const pingsFile = config.pingsFile === '' ? resourcePath('pings.yaml') : config.pingsFile;
   readPhrases(pingsFile);
+  checkSourceConfig(config, spec.env);
   const pings = readUserFile(pingsFile, 'pings file');
 
   const session = sessionNameFor(paths.name);

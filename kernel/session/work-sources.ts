@@ -1,16 +1,29 @@
 import { randomInt } from 'node:crypto';
 import type { Environment } from '../claude/environment.ts';
+import type { Config } from '../contract/config.ts';
+import { UsageError } from '../contract/errors.ts';
 import type { Plate } from '../contract/plate.ts';
 import type { AiballStatus, LoopStatus } from '../contract/status.ts';
-import type { Source, Work } from '../core/work.ts';
+import { quoted, Wording } from '../core/wording.ts';
+import { bystander, type Source, type Work } from '../core/work.ts';
+import { Aiball, asksAiball } from '../sources/aiball/aiball.ts';
+import { type Endpoint, findEndpoint } from '../sources/aiball/endpoint.ts';
+import { ChangeSource } from '../sources/change-source.ts';
 import { CheckSource } from '../sources/check-source.ts';
+import { checkCron } from '../sources/cron.ts';
+import { describeGlobs, FileWatcher } from '../sources/file-watcher.ts';
+import { Gates } from '../sources/gates.ts';
+import { checkGlobs } from '../sources/globs.ts';
 import { InboxSource } from '../sources/inbox-source.ts';
-import { readPhrases } from '../sources/pings.ts';
+import { type Pings, readPings } from '../sources/pings.ts';
+import { ReminderSource } from '../sources/reminder-source.ts';
+import { ScheduleSource } from '../sources/schedule-source.ts';
 import { TimerSource } from '../sources/timer-source.ts';
 import { readEnvFile } from '../store/env-file.ts';
 import { resourcePath } from '../store/install.ts';
 import type { Log } from '../store/log.ts';
 import type { LoopPaths } from '../store/paths.ts';
+import { systemClock } from '../store/waiting.ts';
 
 export interface WorkSources {
   inbox: InboxSource;
@@ -37,13 +50,78 @@ export interface SourceHost {
   remember: (source: string, memory: unknown) => void;
 }
 
-function phrasesOf(paths: LoopPaths): string[] {
+/** What the sources are made from. Each takes the part that it needs. */
+interface Parts extends SourceHost {
+  config: Config;
+  cwd: string;
+  stateRoot: string;
+  env: NodeJS.ProcessEnv;
+  wording: Wording;
+  clock: typeof systemClock;
+}
+
+/** Refuses settings that only a source can judge, before anything is started. */
+export function checkSourceConfig(config: Config, env: NodeJS.ProcessEnv): void {
+  for (const expression of config.schedule) checkCron(expression, Date.now());
+  checkGlobs(config.onChange);
+  if (config.aiballUrl !== '' && !URL.canParse(config.aiballUrl))
+    throw new UsageError('The aiball URL is not an address. Write it as http://host:7777.');
+  if (/[^!-~]/.test(env.AIBALL_TOKEN?.trim() ?? ''))
+    throw new UsageError('The aiball token holds a space or another stray character. Copy it again.');
+}
+
+/** The environment of a loop's check and gates. */
+export function sourceEnvironment(paths: LoopPaths, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return { ...env, ...readEnvFile(paths.env), ...readEnvFile(paths.envLocal) };
+}
+
+function pingsOf(paths: LoopPaths): Pings {
   try {
-    return readPhrases(paths.pings);
+    return readPings(paths.pings);
   } catch {
     // The loop's copy was sound at start. Losing it is no reason to lose the loop.
-    return readPhrases(resourcePath('pings.yaml'));
+    return readPings(resourcePath('pings.yaml'));
   }
+}
+
+function openAiball(parts: Parts, inbox: InboxSource): Aiball | null {
+  const locate = (): Endpoint | null => findEndpoint(parts.config, parts.env, parts.cwd);
+  const endpoint = locate();
+  return endpoint === null ? null : new Aiball({ ...parts, endpoint, locate, enqueue: (text) => inbox.add(text) });
+}
+
+function openCheck(parts: Parts): CheckSource | TimerSource | null {
+  const { config, wording } = parts;
+  const command = config.checkCommand.trim();
+  const intervalMs = config.intervalSeconds * 1000;
+  if (asksAiball(command)) return null;
+  if (command === 'true') return new TimerSource(intervalMs, () => wording.plain());
+  const timeoutMs = config.checkTimeoutSeconds * 1000;
+  const message = (output: string): string => wording.plain({ output: quoted(output) });
+  return new CheckSource({ ...parts, command, intervalMs, timeoutMs, message });
+}
+
+/** A change calls `ask`, or with no check to ask, is the work itself. */
+function openChanges(parts: Parts, ask: (() => void) | null): Source[] {
+  const globs = parts.config.onChange;
+  if (globs.length === 0) return [];
+  if (ask !== null) return [bystander('watcher', new FileWatcher({ ...parts, globs, settled: ask }))];
+  const changes = new ChangeSource({ ...parts, message: (files) => parts.wording.plain({ files }) });
+  const touched = (file: string): void => changes.touched(file);
+  const watcher = new FileWatcher({ ...parts, globs, touched, settled: () => changes.settled() });
+  return [bystander('watcher', watcher, describeGlobs(globs)), changes];
+}
+
+function askerOf(config: Config, check: Source | null, aiball: Aiball | null): (() => void) | null {
+  if (check instanceof CheckSource) return () => check.filesChanged();
+  return check === null && config.checkCommand.trim() !== '' ? () => aiball?.ask() : null;
+}
+
+async function behindGates(gates: Gates, sources: Source[], work: Work): Promise<Work> {
+  const { text, blocks } = await gates.run();
+  const source = sources.find(({ name }) => name === work.source);
+  const left = blocks ? (source?.whenBlocked?.(work) ?? { ...work, text: '' }) : work;
+  return { ...left, text: [text, left.text].filter(Boolean).join('\n') };
 }
 
 export function openSources(
@@ -52,25 +130,36 @@ export function openSources(
   loopEnv: Environment,
   host: SourceHost,
 ): WorkSources {
-  const { changed } = host;
-  const env = { ...loopEnv, ...readEnvFile(paths.env), ...readEnvFile(paths.envLocal) };
-  const phrases = phrasesOf(paths);
-  const phrase = (): string => phrases[randomInt(phrases.length)] ?? 'ping';
-  const inbox = new InboxSource(paths.inbox, changed);
-  const all: Source[] = [inbox];
-  const command = config.checkCommand.trim();
-  const intervalMs = config.intervalSeconds * 1000;
-  if (command === 'true') all.push(new TimerSource(intervalMs, phrase));
-  else if (command !== '') {
-    const timeoutMs = config.checkTimeoutSeconds * 1000;
-    all.push(new CheckSource({ command, intervalMs, timeoutMs, cwd, env, message: phrase, changed }));
-  }
+  const { phrases, prompts } = pingsOf(paths);
+  const wording = new Wording({ ...config, phrases, prompts: { ...prompts, ...config.prompts }, pick: (count) => randomInt(count) });
+  const env = sourceEnvironment(paths, loopEnv);
+  const parts: Parts = { ...host, config, cwd, stateRoot: paths.root, env, wording, clock: systemClock };
+  const phrase = (): string => wording.plain();
+  const reminder = wording.slot('post_boot_skill_reminder', {});
+  const inbox = new InboxSource(paths.inbox, host.changed);
+  const aiball = openAiball(parts, inbox);
+  const check = openCheck(parts);
+  const gates = new Gates({ ...parts, gates: config.gates, timeoutMs: config.gateTimeoutSeconds * 1000 });
+  const all = [
+    reminder === '' ? null : new ReminderSource(reminder),
+    inbox,
+    config.schedule.length === 0 ? null : new ScheduleSource({ ...parts, expressions: config.schedule, message: phrase }),
+    ...openChanges(parts, askerOf(config, check, aiball)),
+    check,
+    ...(aiball === null ? [] : [bystander('aiball-link', aiball.link), ...aiball.sources]),
+    bystander('gates', gates),
+  ].filter((source) => source !== null);
+  let wakes = 0;
   return {
     inbox,
     all,
     phrase,
-    dress: (work) => Promise.resolve(work),
-    aiball: () => null,
-    statusChanged: () => undefined,
+    dress: (work) => (config.gates.length === 0 ? Promise.resolve(work) : behindGates(gates, all, work)),
+    aiball: () => aiball?.link.status ?? null,
+    statusChanged: (status) => {
+      if (status.wakes !== wakes) gates.forget();
+      wakes = status.wakes;
+      aiball?.link.statusChanged(status);
+    },
   };
 }

@@ -16,6 +16,9 @@ export interface CheckOptions {
 
 /** A yes that had to wait longer than this is asked again, since someone may have done the work meanwhile. */
 const FRESH_MS = 3000;
+/** A change that is reported this soon after a run may be the check's own doing. */
+const ECHO_MS = 1000;
+const ECHOES_FREE = 3;
 
 /** A shell snippet whose exit 0 means that there is work. */
 export class CheckSource implements Source {
@@ -31,6 +34,9 @@ export class CheckSource implements Source {
   /** The run in progress began before something changed, so its answer is of no use. */
   #outdated = false;
   #askAgain = false;
+  #endedAtMs = -Infinity;
+  #echoes = 0;
+  #deferred: NodeJS.Timeout | undefined;
 
   constructor(options: CheckOptions) {
     this.#options = options;
@@ -41,6 +47,18 @@ export class CheckSource implements Source {
     if (moment !== 'tick') this.#forget();
     if (!this.#running) void this.#run();
     else if (this.#outdated) this.#askAgain = true;
+  }
+
+  /** Asks at once, unless the check seems to be changing the watched files itself. */
+  filesChanged(): void {
+    const echo = this.#running || performance.now() - this.#endedAtMs < ECHO_MS;
+    this.#echoes = echo ? this.#echoes + 1 : 0;
+    const delayMs = this.#echoes <= ECHOES_FREE ? 0 : ECHO_MS * 2 ** (this.#echoes - ECHOES_FREE);
+    clearTimeout(this.#deferred);
+    this.#deferred = setTimeout(() => {
+      if (this.#running) this.#askAgain = true;
+      else void this.#run();
+    }, Math.min(delayMs, this.#options.intervalMs));
   }
 
   waiting(): boolean | null {
@@ -67,6 +85,7 @@ export class CheckSource implements Source {
   }
 
   close(): void {
+    clearTimeout(this.#deferred);
     this.#closed.abort();
   }
 
@@ -80,6 +99,7 @@ export class CheckSource implements Source {
     this.#running = true;
     const result = await runShell(this.#options.command, { ...this.#options, signal: this.#closed.signal });
     this.#running = false;
+    this.#endedAtMs = performance.now();
     const fault = faultOf(result);
     this.#problem =
       fault === null ? null : oneLine(`The check ${fault}. Until it answers, it cannot wake the loop.`, 300);

@@ -29,6 +29,11 @@ export class InboxSource implements Source {
     return this.#ids.length;
   }
 
+  add(text: string): void {
+    this.#inbox.add(text);
+    this.ask();
+  }
+
   ask(): void {
     this.#ids = this.#inbox.ids();
   }
@@ -50,6 +55,10 @@ export class InboxSource implements Source {
 
   holds(id: string | null): boolean {
     return id !== null && this.#inbox.read(id) !== null;
+  }
+
+  whenBlocked(work: Work): Work {
+    return work;
   }
 
   delivered(id: string | null): void {

@@ -1,11 +1,16 @@
 import { UsageError } from '../contract/errors.ts';
 import { text } from '../contract/values.ts';
+import { type Prompts, promptsSchema } from '../contract/wake-config.ts';
 import { visibleText } from '../core/text.ts';
-import { isRecord, readYamlFile } from '../store/yaml-file.ts';
+import { isRecord, readYamlFile, type YamlFile } from '../store/yaml-file.ts';
 
-/** The wake phrases in a pings file: its `ping_messages`, or the file itself if it is a list. */
-export function readPhrases(path: string): string[] {
-  const file = readYamlFile(path, 'pings file');
+export interface Pings {
+  phrases: string[];
+  prompts: Prompts;
+}
+
+/** Its `ping_messages`, or the file itself if it is a list. */
+function phrasesIn(file: YamlFile): string[] {
   const key = isRecord(file.data) ? ['ping_messages'] : [];
   const list = isRecord(file.data) ? file.data.ping_messages : file.data;
   if (isRecord(file.data) && list == null && ('prompts' in file.data || 'wake_phrases' in file.data))
@@ -25,4 +30,24 @@ export function readPhrases(path: string): string[] {
   });
   if (phrases.length > 0) return phrases;
   throw new UsageError(`${file.where(key)}: no wake phrases. List at least one under ping_messages.`);
+}
+
+function promptsIn(file: YamlFile): Prompts {
+  const prompts = promptsSchema.safeParse((isRecord(file.data) ? file.data.prompts : null) ?? {});
+  if (prompts.success) return prompts.data;
+  const [issue] = prompts.error.issues;
+  const key = ['prompts', ...(issue?.path.slice(0, 1).map(String) ?? [])];
+  throw new UsageError(
+    `${file.where(key)}: ${key.join('.')} ${issue?.message ?? 'is wrong'}. Put quotes around a template.`,
+  );
+}
+
+export function readPings(path: string): Pings {
+  const file = readYamlFile(path, 'pings file');
+  return { phrases: phrasesIn(file), prompts: promptsIn(file) };
+}
+
+/** The wake phrases in a pings file. It refuses a file with any mistake, also one in its prompts. */
+export function readPhrases(path: string): string[] {
+  return readPings(path).phrases;
 }

@@ -1,0 +1,155 @@
+import type { Command } from 'commander';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import { count } from '../contract/values.ts';
+import { isOffered } from '../core/backlog.ts';
+import { formatDuration } from '../core/clock.ts';
+import { oneLine, plural } from '../core/text.ts';
+import { describeEvent, ticketOf, tierName } from '../core/ticket-wake.ts';
+import { quoted } from '../core/wording.ts';
+import { type Loop, openLoop } from '../fleet/loops.ts';
+import { sourceEnvironment } from '../session/work-sources.ts';
+import { asksAiball } from '../sources/aiball/aiball.ts';
+import { BACKLOG_MAX } from '../sources/aiball/client.ts';
+import { findEndpoint } from '../sources/aiball/endpoint.ts';
+import { type Survey, surveyAiball } from '../sources/aiball/survey.ts';
+import { Inbox } from '../store/inbox.ts';
+import { faultOf, runShell } from '../store/run-command.ts';
+import { examples, type JsonOption, nameOrHere, report, root, table } from './output.ts';
+
+function inbox(named: string | undefined, options: JsonOption & { drop?: string[]; clear?: boolean }): void {
+  const { paths } = openLoop(root, nameOrHere(named));
+  const queue = new Inbox(paths.inbox);
+  const ids = queue.ids();
+  if (options.clear === true && options.drop !== undefined) throw new UsageError('Give --drop or --clear, not both.');
+  const dropped = options.clear === true ? ids : options.drop && [...new Set(options.drop)];
+  if (dropped === undefined) {
+    const items = ids.flatMap((id) => queue.read(id) ?? []).map(({ id, queuedAt, text }) => ({ id, queuedAt, text }));
+    const age = (time: string): string => `${formatDuration(Date.now() - Date.parse(time))} ago`;
+    const rows = items.map(({ id, queuedAt, text }) => [id, age(queuedAt), oneLine(text, 80)]);
+    const empty = `The inbox of ${paths.name} is empty.`;
+    report(options, items, ...(rows.length === 0 ? [empty] : table([['ID', 'QUEUED', 'TEXT'], ...rows])));
+    return;
+  }
+  const known = new Set(ids);
+  const unknown = dropped.find((id) => !known.has(id));
+  if (unknown !== undefined) {
+    throw new LoopError(
+      `${paths.name} has no item "${oneLine(unknown, 40)}"; it may have been delivered. See: claude-loop inbox ${paths.name}`,
+    );
+  }
+  for (const id of dropped) queue.remove(id);
+  report(options, { name: paths.name, dropped }, `Dropped ${plural(dropped.length, 'item')} from ${paths.name}.`);
+}
+
+/** Null when the loop does not use aiball. */
+function survey({ paths, plate: { config, cwd } }: Loop): Promise<Survey> | null {
+  const endpoint = findEndpoint(config, sourceEnvironment(paths, process.env), cwd);
+  return endpoint === null ? null : surveyAiball(endpoint, config);
+}
+
+function counters({ unread, actionable, open }: Survey): string {
+  return `${unread} unread, ${actionable} actionable, ${open} open`;
+}
+
+interface Answer {
+  source: 'check' | 'aiball' | null;
+  work: boolean;
+  detail: string;
+  output: string;
+}
+
+async function answerOf(loop: Loop): Promise<Answer> {
+  const { config, cwd } = loop.plate;
+  if (asksAiball(config.checkCommand)) {
+    const found = await survey(loop);
+    if (found === null) return { source: null, work: false, detail: 'it has no check, and does not use aiball', output: '' };
+    const backlog = found.takesBacklog && found.actionable > 0 && found.tickets.some(isOffered);
+    return { source: 'aiball', work: found.unread > 0 || backlog, detail: `aiball has ${counters(found)}`, output: '' };
+  }
+  const env = sourceEnvironment(loop.paths, process.env);
+  const result = await runShell(config.checkCommand, { cwd, env, timeoutMs: config.checkTimeoutSeconds * 1000 });
+  const fault = faultOf(result);
+  if (fault !== null) throw new LoopError(`The check ${fault}. Try it by hand in ${cwd}.`);
+  const detail = `the check exited ${result.code ?? 1}`;
+  return { source: 'check', work: result.code === 0, detail, output: quoted(result.stdout) };
+}
+
+async function check(named: string | undefined, options: JsonOption & { checkCmd?: string; exitCode?: boolean }): Promise<void> {
+  const loop = openLoop(root, nameOrHere(named));
+  const config = { ...loop.plate.config, checkCommand: options.checkCmd ?? loop.plate.config.checkCommand };
+  const answer = await answerOf({ ...loop, plate: { ...loop.plate, config } });
+  const { name, queued } = loop.status;
+  report(
+    options,
+    { name, ...answer, queued },
+    `${name}: ${answer.work ? 'there is work' : 'no work'} (${answer.detail}).`,
+    answer.output || null,
+    queued === 0 ? null : `Its inbox holds ${plural(queued, 'item')}.`,
+  );
+  if (options.exitCode === true && !answer.work) process.exitCode = 1;
+}
+
+interface BacklogOptions extends JsonOption {
+  events?: boolean;
+  cooled?: boolean;
+  counterOnly?: boolean;
+  limit: string;
+}
+
+async function backlog(named: string | undefined, options: BacklogOptions): Promise<void> {
+  const limit = count(1, BACKLOG_MAX).safeParse(options.limit).data;
+  if (limit === undefined) throw new UsageError(`--limit must be a whole number from 1 to ${BACKLOG_MAX}.`);
+  const loop = openLoop(root, nameOrHere(named));
+  const found = await survey(loop);
+  if (found === null)
+    throw new UsageError(`${loop.paths.name} does not use aiball. For its own queue, see: claude-loop inbox ${loop.paths.name}`);
+  const totals = { unread: found.unread, actionable: found.actionable, open: found.open };
+  if (options.counterOnly === true) report(options, totals, counters(found));
+  else if (options.events === true) {
+    const events = found.events.slice(0, limit);
+    const rows = events.map((event) => [`#${ticketOf(event)}`, describeEvent(event)]);
+    report(options, { ...totals, events }, counters(found), ...table(rows));
+  } else {
+    const tickets = found.tickets.filter((ticket) => options.cooled === true || !ticket.backlog_cooled_until).slice(0, limit);
+    const rows = tickets.map((ticket) => [
+      `#${ticket.id}`,
+      `${tierName(ticket)}${ticket.backlog_cooled_until ? ', cooled' : ''}`,
+      oneLine(ticket.title, 100),
+    ]);
+    report(options, { ...totals, tickets }, counters(found), ...table(rows));
+  }
+}
+
+export function addSourceVerbs(program: Command): void {
+  program
+    .command('inbox')
+    .summary('list or drop the messages that wait to be typed')
+    .argument('[name]', "default: this folder's loop")
+    .option('--drop <id>', 'take this item off the queue (repeatable)', (id, ids: string[] | undefined) => [...(ids ?? []), id])
+    .option('--clear', 'take every item off the queue')
+    .option('--json', 'print the items, with their whole text, as JSON')
+    .addHelpText('after', examples('claude-loop inbox api', 'claude-loop inbox api --drop 0mjl2x9qk-3f1a', 'claude-loop inbox --clear'))
+    .action(inbox);
+
+  program
+    .command('check')
+    .summary("ask a loop's check, or aiball, whether there is work; it wakes nothing")
+    .argument('[name]', "default: this folder's loop")
+    .option('--check-cmd <shell>', "try this in place of the loop's own check")
+    .option('--exit-code', 'exit 1 when there is no work')
+    .option('--json', 'print the answer as JSON')
+    .addHelpText('after', examples('claude-loop check api', "claude-loop check --check-cmd 'test -s TODO.md'"))
+    .action(check);
+
+  program
+    .command('backlog')
+    .summary("list what aiball holds for a loop's agent")
+    .argument('[name]', "default: this folder's loop")
+    .option('--events', 'list the unread events in place of the tickets')
+    .option('--cooled', 'also list the tickets that rest after a wake')
+    .option('--counter-only', 'print only the counts')
+    .option('--limit <count>', 'list at most this many', '50')
+    .option('--json', 'print it as JSON')
+    .addHelpText('after', examples('claude-loop backlog', 'claude-loop backlog api --events --json'))
+    .action(backlog);
+}

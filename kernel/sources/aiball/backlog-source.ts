@@ -1,0 +1,155 @@
+import * as z from 'zod';
+import type { Ticket } from '../../contract/aiball.ts';
+import type { Config } from '../../contract/config.ts';
+import { parseDrainedStrategy } from '../../contract/wake-config.ts';
+import { pickTicket, type Visit, withVisit } from '../../core/backlog.ts';
+import { afterReminder, reminderIsDue, type Reminders, remindersFor } from '../../core/drained.ts';
+import { restMs } from '../../core/rest.ts';
+import { backlogValues, ticketWake } from '../../core/ticket-wake.ts';
+import type { Moment, Source, Work } from '../../core/work.ts';
+import { Memory } from '../memory.ts';
+import type { AiballClient } from './client.ts';
+import { claimsNothing } from './endpoint.ts';
+import type { AiballSourceOptions } from './ping-source.ts';
+import { type Daemon, isAtLeast } from './probe.ts';
+import { Reading } from './reading.ts';
+import { Refusal } from './wire.ts';
+
+const BLOCKED = 'blocked';
+/** A lifted gate is only noticed by trying, so this rest stays short. */
+const BLOCKED_REST_MS_MAX = 3_600_000;
+
+interface BacklogMemory {
+  visits: Visit[];
+  /** Tickets whose wake the daemon has yet to hear of. */
+  unrecorded: number[];
+  reminders: Reminders | null;
+  /** The wakes in a row that a blocking gate took over, and when the last was. */
+  blocked: { wakes: number; atMs: number };
+}
+
+const memorySchema = (): z.ZodType<BacklogMemory> =>
+  z.object({
+    visits: z.array(z.object({ ticketId: z.int(), wakes: z.int(), atMs: z.number(), hash: z.string() })),
+    unrecorded: z.array(z.int()),
+    reminders: z.object({ hash: z.string(), sinceMs: z.number(), given: z.int() }).nullable(),
+    blocked: z.object({ wakes: z.int(), atMs: z.number() }),
+  });
+
+/** Before 0.51, an agent that claims nothing is woken by pings alone. */
+export function takesBacklog(config: Config, { version }: Daemon): boolean {
+  return !claimsNothing(config) || isAtLeast(version, 51);
+}
+
+/** Open tickets, when no event is unread. A ref is `ticket:actionable|drained:hash`, or `blocked`. */
+export class BacklogSource implements Source {
+  readonly name = 'backlog';
+  readonly standing = true;
+  readonly ticks = true;
+  readonly wakesOn = null;
+  readonly next: Reading<{ ticket: Ticket; ref: string } | 'nothing'>;
+  readonly #options: AiballSourceOptions;
+  readonly #memory: Memory<BacklogMemory>;
+  readonly #pingsWaiting: () => boolean | null;
+
+  constructor(options: AiballSourceOptions, pingsWaiting: () => boolean | null) {
+    this.#options = options;
+    this.#pingsWaiting = pingsWaiting;
+    const blank = { visits: [], unrecorded: [], reminders: null, blocked: { wakes: 0, atMs: 0 } };
+    this.#memory = new Memory(options, this.name, memorySchema(), blank);
+    this.next = new Reading(options.link, (client) => this.#read(client), options.changed);
+  }
+
+  /** An event is news from outside: the ticket's wakes count from one again. */
+  heardOf(ticketId: number): void {
+    this.#memory.update({ visits: this.#memory.value.visits.filter((visit) => visit.ticketId !== ticketId) });
+  }
+
+  ask(moment: Moment): void {
+    if (moment !== 'tick') this.next.forget();
+    void this.next.refresh();
+  }
+
+  waiting(): boolean | null {
+    if (this.next.value === 'nothing') return false;
+    return this.next.value !== null && this.#pingsWaiting() === false ? true : null;
+  }
+
+  async peek(): Promise<Work | null> {
+    const { link, config, wording } = this.#options;
+    await this.next.refresh();
+    const next = this.next.value;
+    if (next === null || next === 'nothing' || link.client === null || this.waiting() !== true) return null;
+    const values = { ...(await link.client.context()), ...backlogValues(next.ticket, config.agent) };
+    return { source: this.name, ref: next.ref, text: ticketWake(wording, values) };
+  }
+
+  whenBlocked(work: Work): Work {
+    return { ...work, ref: BLOCKED, text: '' };
+  }
+
+  delivered(ref: string | null): void {
+    const nowMs = this.#options.clock.now();
+    const { visits, unrecorded, reminders, blocked } = this.#memory.value;
+    const [, id, why, hash = ''] = /^(\d+):(\w+):(.*)$/s.exec(ref ?? '') ?? [];
+    this.next.forget();
+    if (id === undefined) this.#memory.update({ blocked: { wakes: blocked.wakes + 1, atMs: nowMs } });
+    else {
+      this.#memory.update({
+        visits: withVisit(visits, Number(id), hash, nowMs),
+        unrecorded: [...new Set([...unrecorded, Number(id)])],
+        reminders: why === 'drained' && reminders?.hash === hash ? afterReminder(reminders, nowMs) : reminders,
+        blocked: { wakes: 0, atMs: 0 },
+      });
+    }
+    void this.next.refresh();
+  }
+
+  problem(): string | null {
+    // The pings' own problem says as much.
+    return this.#pingsWaiting() === null ? null : this.next.problem;
+  }
+
+  close(): void {
+    this.next.forget();
+  }
+
+  async #recordWakes(client: AiballClient): Promise<void> {
+    for (const ticketId of this.#memory.value.unrecorded) {
+      const settled = await client.recordWake(ticketId).then(
+        () => true,
+        (error: unknown) => error instanceof Refusal && error.status >= 400 && error.status < 500,
+      );
+      if (!settled) return;
+      this.#memory.update({ unrecorded: this.#memory.value.unrecorded.filter((id) => id !== ticketId) });
+    }
+  }
+
+  async #read(client: AiballClient): Promise<{ ticket: Ticket; ref: string } | 'nothing'> {
+    const { config, clock } = this.#options;
+    await this.#recordWakes(client);
+    const { blocked } = this.#memory.value;
+    const resting = Math.abs(clock.now() - blocked.atMs) < Math.min(restMs(blocked.wakes - 1), BLOCKED_REST_MS_MAX);
+    if (resting || !takesBacklog(config, client.daemon)) return 'nothing';
+
+    const { open, actionable, hash, lastActivityMs } = await client.landscape();
+    const drained = actionable === 0;
+    if (drained && (open === 0 || hash === '' || !this.#reminderIsDue(hash, lastActivityMs))) return 'nothing';
+    const tickets = await client.backlog();
+    const { visits, reminders } = this.#memory.value;
+    const nowMs = clock.now();
+    const ticket = pickTicket(tickets, { visits, hash, cooldownMs: config.backlogCooldownSeconds * 1000, nowMs });
+    if (ticket !== null) return { ticket, ref: `${ticket.id}:${drained ? 'drained' : 'actionable'}:${hash}` };
+    // Every ticket was named a short while ago, which is reminder enough.
+    if (drained && reminders !== null) this.#memory.update({ reminders: afterReminder(reminders, nowMs) });
+    return 'nothing';
+  }
+
+  #reminderIsDue(hash: string, lastActivityMs: number | null): boolean {
+    const nowMs = this.#options.clock.now();
+    const strategy = parseDrainedStrategy(this.#options.config.drainedStrategy) ?? { kind: 'silent' };
+    const reminders = remindersFor(this.#memory.value.reminders, hash, nowMs);
+    this.#memory.update({ reminders });
+    return reminderIsDue(strategy, reminders, lastActivityMs, nowMs);
+  }
+}

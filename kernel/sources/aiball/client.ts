@@ -1,0 +1,123 @@
+import type * as z from 'zod';
+import {
+  backlogSchema,
+  consumerSchema,
+  type Message,
+  pingCountSchema,
+  projectsSchema,
+  standingPromptSchema,
+  type Ticket,
+  ticketSchema,
+  unreadSchema,
+} from '../../contract/aiball.ts';
+import type { Config } from '../../contract/config.ts';
+import { quoted, type Values } from '../../core/wording.ts';
+import { BusWire } from './bus-wire.ts';
+import type { Endpoint } from './endpoint.ts';
+import type { Daemon } from './probe.ts';
+import { RestWire } from './rest-wire.ts';
+import type { Method, Params, Wire } from './wire.ts';
+
+export const UNREAD_MAX = 30;
+export const BACKLOG_MAX = 500;
+
+/** The state of the project's open tickets. */
+export interface Landscape {
+  open: number;
+  actionable: number;
+  hash: string;
+  lastActivityMs: number | null;
+}
+
+const countText = (count: number): string => (count === 0 ? '' : String(count));
+
+/** The daemon's calls for one agent and project, the same over either protocol. */
+export class AiballClient {
+  readonly wire: Wire;
+  readonly daemon: Daemon;
+  readonly #config: Config;
+  readonly #me: Params;
+
+  constructor(endpoint: Endpoint, daemon: Daemon, config: Config) {
+    this.wire = daemon.protocol === 'bus' ? new BusWire(endpoint, config) : new RestWire(endpoint, config.agent);
+    this.daemon = daemon;
+    this.#config = config;
+    this.#me = { consumer_id: config.agent };
+  }
+
+  async pingCount(): Promise<number> {
+    return (await this.#read('ping.count', this.#me, pingCountSchema)).unread;
+  }
+
+  /** The oldest unread events, from every project. */
+  async unread(): Promise<Message[]> {
+    const { messages } = await this.#read('unread.list', { ...this.#me, limit: UNREAD_MAX }, unreadSchema);
+    return messages.slice(0, UNREAD_MAX);
+  }
+
+  async landscape(): Promise<Landscape> {
+    const params = { detailed: '1', ...this.#me, landscape: '1' };
+    const projects = await this.#read('project.list', params, projectsSchema);
+    const ours = projects.find(({ name }) => name === this.#config.project);
+    return {
+      open: ours?.open_count ?? 0,
+      actionable: ours?.actionable_count ?? 0,
+      hash: ours?.landscape_hash.slice(0, 128) ?? '',
+      lastActivityMs: ours?.landscape_last_activity ?? null,
+    };
+  }
+
+  async backlog(): Promise<Ticket[]> {
+    const { project, backlogCooldownSeconds } = this.#config;
+    const cooldown = String(Math.ceil(backlogCooldownSeconds));
+    const params = { project, backlog: '1', limit: String(BACKLOG_MAX), cooldown_sec: cooldown };
+    return (await this.#read('ticket.list', params, backlogSchema)).slice(0, BACKLOG_MAX);
+  }
+
+  /** Empty if it cannot be had: a wake does without. */
+  async title(ticketId: number): Promise<string> {
+    const answer = await this.#read('ticket.get', { id: ticketId, summary: '1' }, ticketSchema).catch(() => null);
+    return answer?.ticket.title ?? '';
+  }
+
+  /** The placeholders that every wake has. One that cannot be had is empty. */
+  async context(): Promise<Values> {
+    const { project } = this.#config;
+    const [pings, landscape, consumer, standing] = await Promise.all([
+      this.pingCount().catch(() => 0),
+      this.landscape().catch(() => null),
+      this.#read('consumer.get', this.#me, consumerSchema).catch(() => null),
+      this.#read('project.standing_prompt', { project }, standingPromptSchema).catch(() => null),
+    ]);
+    return {
+      ping_count: countText(pings),
+      open_count: countText(landscape?.open ?? 0),
+      actionable_count: countText(landscape?.actionable ?? 0),
+      project_scope: `\`${project}\``,
+      consumer_prompt: quoted(consumer?.micro_prompt ?? ''),
+      standing_prompt: quoted(standing?.standing_prompt ?? ''),
+    };
+  }
+
+  async markSeen(messageId: number): Promise<void> {
+    await this.wire.call('unread.mark_read', { ...this.#me, message_id: messageId });
+  }
+
+  async recordWake(ticketId: number): Promise<void> {
+    await this.wire.call('backlog.record_wake', { ...this.#me, ticket_id: ticketId });
+  }
+
+  async pushState(state: Params): Promise<void> {
+    await this.wire.call('consumer.push_state', { ...this.#me, ...state });
+  }
+
+  async acknowledgeSignal(id: number | string): Promise<void> {
+    await this.wire.call('signal.ack', { id });
+  }
+
+  async #read<T>(method: Method, params: Params, schema: z.ZodType<T>): Promise<T> {
+    const answer = schema.safeParse(await this.wire.call(method, params));
+    if (answer.success) return answer.data;
+    throw new Error(`its answer to ${method} has a shape that claude-loop does not know`);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Message, Ticket } from '../../contract/aiball.ts';
+import type { Config } from '../../contract/config.ts';
+import { LoopError } from '../../contract/errors.ts';
+import { takesBacklog } from './backlog-source.ts';
+import { AiballClient, type Landscape } from './client.ts';
+import type { Endpoint } from './endpoint.ts';
+import { identifyDaemon } from './probe.ts';
+import { explain } from './wire.ts';
+
+export interface Survey extends Pick<Landscape, 'open' | 'actionable'> {
+  unread: number;
+  events: Message[];
+  tickets: Ticket[];
+  takesBacklog: boolean;
+}
+
+/** One look at all that the daemon holds for a loop. It marks nothing as seen. */
+export async function surveyAiball(endpoint: Endpoint, config: Config): Promise<Survey> {
+  let client: AiballClient | undefined;
+  try {
+    client = new AiballClient(endpoint, await identifyDaemon(endpoint, config.agent), config);
+    const [unread, events, { open, actionable }, tickets] = await Promise.all([
+      client.pingCount(),
+      client.unread(),
+      client.landscape(),
+      client.backlog(),
+    ]);
+    return { unread, events, open, actionable, tickets, takesBacklog: takesBacklog(config, client.daemon) };
+  } catch (error) {
+    throw new LoopError(explain(endpoint, error));
+  } finally {
+    client?.wire.close();
+  }
+}

@@ -1,0 +1,111 @@
+import * as z from 'zod';
+import { Alarm, type Clock, formatDuration } from '../core/clock.ts';
+import { restMs } from '../core/rest.ts';
+import { oneLine } from '../core/text.ts';
+import type { Moment, Source, Work } from '../core/work.ts';
+import { type Keeper, Memory } from './memory.ts';
+
+const FILES_NAMED_MAX = 20;
+
+export interface ChangeOptions extends Keeper {
+  clock: Clock;
+  /** The words of a wake, given the changed files. */
+  message: (files: string) => string;
+  changed: () => void;
+}
+
+interface Changes {
+  /** One more than can be named, to show that there are more. */
+  files: string[];
+  /** Wakes in a row since a file last changed outside the turn that such a wake began. */
+  wakes: number;
+}
+
+/**
+ * `--on-change` with no check: the change is the work. A change during the turn that a change woke may
+ * be Claude's own or anyone's. It is never dropped, but each such wake in a row waits longer.
+ */
+export class ChangeSource implements Source {
+  readonly name = 'change';
+  readonly standing = false;
+  readonly ticks = false;
+  readonly #options: ChangeOptions;
+  readonly #memory: Memory<Changes>;
+  readonly #restEnd: Alarm;
+  #inOwnTurn = false;
+  #inBurst = false;
+  #resting = false;
+
+  constructor(options: ChangeOptions) {
+    this.#options = options;
+    const schema = z.object({ files: z.array(z.string()), wakes: z.int() });
+    this.#memory = new Memory(options, this.name, schema, { files: [], wakes: 0 });
+    this.#restEnd = new Alarm(options.clock, () => {
+      this.#resting = false;
+      options.changed();
+    });
+    this.#rest();
+  }
+
+  get wakesOn(): string | null {
+    if (!this.#resting || this.#memory.value.files.length === 0) return null;
+    return `a rest of ${formatDuration(this.#restMs())} ends (files changed in each of Claude's last turns)`;
+  }
+
+  touched(file: string): void {
+    const files = [...new Set([...this.#memory.value.files, oneLine(file)])].slice(0, FILES_NAMED_MAX + 1);
+    // What has settled already stays due, or a file that never stops changing would never wake the loop.
+    this.#inBurst = !this.waiting();
+    this.#memory.update(this.#inOwnTurn ? { files } : { files, wakes: 0 });
+    if (!this.#inOwnTurn) this.#rest();
+  }
+
+  settled(): void {
+    this.#inBurst = false;
+    this.#options.changed();
+  }
+
+  ask(moment: Moment): void {
+    if (moment !== 'turn-end' || !this.#inOwnTurn) return;
+    this.#inOwnTurn = false;
+    this.#rest();
+  }
+
+  waiting(): boolean {
+    return this.#memory.value.files.length > 0 && !this.#inBurst && !this.#resting;
+  }
+
+  peek(): Promise<Work | null> {
+    if (!this.waiting()) return Promise.resolve(null);
+    const { files } = this.#memory.value;
+    const list = `${files.slice(0, FILES_NAMED_MAX).join(', ')}${files.length > FILES_NAMED_MAX ? ' and more' : ''}`;
+    return Promise.resolve({ source: this.name, ref: null, text: this.#options.message(list) });
+  }
+
+  whenBlocked(work: Work): Work {
+    return work;
+  }
+
+  delivered(): void {
+    this.#inOwnTurn = true;
+    this.#memory.update({ files: [], wakes: this.#memory.value.wakes + 1 });
+  }
+
+  problem(): null {
+    return null;
+  }
+
+  close(): void {
+    this.#restEnd.clear();
+  }
+
+  #restMs(): number {
+    return restMs(this.#memory.value.wakes - 1);
+  }
+
+  #rest(): void {
+    this.#resting = this.#restMs() > 0;
+    if (this.#resting) this.#restEnd.set(this.#restMs());
+    else this.#restEnd.clear();
+  }
+}

@@ -1,0 +1,31 @@
+import { Cron } from 'croner';
+import { messageOf, UsageError } from '../contract/errors.ts';
+import { oneLine } from '../core/text.ts';
+
+const CRON_CHARS_MAX = 200;
+
+/** The first time after `afterMs` that any of the expressions names, in local time; null if none ever does. */
+export function nextTimeMs(expressions: string[], afterMs: number): number | null {
+  const timesMs = expressions.flatMap(
+    (expression) => new Cron(expression.trim()).nextRun(new Date(afterMs))?.getTime() ?? [],
+  );
+  return timesMs.length === 0 ? null : Math.min(...timesMs);
+}
+
+function mistakeIn(expression: string, nowMs: number): string | null {
+  if (expression.length > CRON_CHARS_MAX) return `it is over ${CRON_CHARS_MAX} characters`;
+  if (!/^(?:@\w+|[^\s:]+(?:\s+[^\s:]+){4,5})$/.test(expression.trim())) return 'it needs five fields';
+  try {
+    return nextTimeMs([expression], nowMs) === null ? 'that time never comes' : null;
+  } catch (error) {
+    return oneLine(messageOf(error).replace(/^\w+: /, '').replace(/\.$/, ''));
+  }
+}
+
+export function checkCron(expression: string, nowMs: number): void {
+  const mistake = mistakeIn(expression, nowMs);
+  if (mistake === null) return;
+  throw new UsageError(
+    `--schedule "${oneLine(expression, 60)}" cannot be used: ${mistake}. Give minute, hour, day, month and weekday in quotes, such as '0 9 * * 1-5'.`,
+  );
+}
