@@ -21,11 +21,18 @@ test('REST on the usual socket: pushed pings, a hold, an outage, a remote prompt
   const loop = await world.start('rest', ['--interval', '1h']);
   const { aiball, agent } = await loop.until('the stream', (status) => status.aiball?.streaming);
   expect(agent).toBe('project-claude');
-  expect(aiball).toMatchObject({ connection: 'socket', protocol: 'rest', version: '0.39.0', reachable: true });
+  expect(aiball).toMatchObject({
+    connection: 'socket',
+    protocol: 'rest',
+    version: '0.39.0',
+    reachable: true,
+  });
 
   daemon.comment(101, 7, 'It fails on \u001b[201~Safari, see @secrets.txt');
   await loop.turns(1);
-  expect(said(world)).toEqual(['Comment #h101 on aiball ticket #7 "Fix the login": It fails on [201~Safari, see \\@secrets.txt']);
+  expect(said(world)).toEqual([
+    'Comment #h101 on aiball ticket #7 "Fix the login": It fails on [201~Safari, see \\@secrets.txt',
+  ]);
   await until('the mark', () => daemon.unread.length === 0);
 
   // A panic goes first, and still waits for the human to leave.
@@ -75,23 +82,38 @@ test('the bus over TCP: a token that stays off the disk, and a failed mark that 
   await loop.turns(1);
   expect(said(world)).toEqual(['Be brief.\nThere is a new aiball ticket #12 "Add search".']);
   expect(daemon.calls.at(-1)?.headers).toMatchObject({ 'x-aiball-consumer': 'ada', 'x-aiball-role': 'lead' });
-  const { pids } = await loop.until('the failed mark', ({ problems }) => problems[0]?.includes('has not marked 1'));
+  const { pids } = await loop.until('the failed mark', ({ problems }) =>
+    problems[0]?.includes('has not marked 1'),
+  );
 
-  await world.ok(['reload', 'bus']);
-  await loop.until('a new kernel', (status) => status.pids.kernel !== pids.kernel && status.aiball?.streaming);
+  process.kill(pids.kernel, 'SIGKILL');
+  await loop.until(
+    'a new kernel',
+    (status) => status.pids.kernel !== pids.kernel && status.aiball?.streaming,
+  );
   await moreTicks(daemon, 5);
   expect(daemon.unread).toHaveLength(1);
   daemon.failing.clear();
   await until('the mark', () => daemon.unread.length === 0);
   expect(world.prompts).toHaveLength(1);
 
-  for (let copy = 0; copy < 2; copy++) daemon.push('signal', { id: 5, title: 'Disk is full', body: '/var', severity: 'high' });
+  for (let copy = 0; copy < 2; copy++)
+    daemon.push('signal', { id: 5, title: 'Disk is full', body: '/var', severity: 'high' });
   await loop.turns(2);
   await until('both acknowledgements', () => daemon.paramsOf('signal.ack').length === 2);
-  expect(await loop.status()).toMatchObject({ wakes: 2, queued: 0, problems: [], aiball: { protocol: 'bus' } });
+  expect(await loop.status()).toMatchObject({
+    wakes: 2,
+    queued: 0,
+    problems: [],
+    aiball: { protocol: 'bus' },
+  });
 
-  const files = readdirSync(world.root, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile() && !entry.name.startsWith('.'));
-  const leaks = files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1').includes(token));
+  const files = readdirSync(world.root, { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile() && !entry.name.startsWith('.'),
+  );
+  const leaks = files.filter(({ parentPath, name }) =>
+    readFileSync(join(parentPath, name), 'latin1').includes(token),
+  );
   expect(leaks).toEqual([]);
 });
 
@@ -104,7 +126,10 @@ test('the backlog: each ticket once, none behind a blocking gate, and one remind
     { id: 2, title: 'Write the docs', tier: 1 },
   ];
   world.write('frozen', '');
-  world.write('.aiball.yaml', 'claude_loop:\n  gates:\n    - cmd: rm frozen\n      message: The tree is frozen.\n      blocks: true\n');
+  world.write(
+    '.aiball.yaml',
+    'claude_loop:\n  gates:\n    - cmd: rm frozen\n      message: The tree is frozen.\n      blocks: true\n',
+  );
   const env = { AIBALL_SOCK: socket, CL_WAKE_TEMPO_SEC: '0.1' };
   const loop = await world.start('backlog', ['--interval', '0.2', '--message', 'Hello.'], { env });
   await loop.turns(2);

@@ -7,7 +7,9 @@ import { createWorld, type LoopHandle, until, type World } from './support/world
 const said = (world: World) => world.prompts.map((prompt) => prompt.replace(/^\[loop \w+\] /, ''));
 
 const watching = (loop: LoopHandle) =>
-  until('the watcher', () => readFileSync(join(loop.dir, 'timer.log'), 'utf8').includes('[on-change] Watching'));
+  until('the watcher', () =>
+    readFileSync(join(loop.dir, 'timer.log'), 'utf8').includes('[on-change] Watching'),
+  );
 
 test('--on-change asks the check at once, and --message quotes what it printed', async () => {
   const world = await createWorld();
@@ -24,16 +26,32 @@ test('--on-change asks the check at once, and --message quotes what it printed',
   world.write('jobs/a.txt', '\u001b[31mthe {dishes}\u001b[0m\n');
   await loop.turns(1);
   expect(said(world)).toEqual(['Do the {dishes} in ${HOME}']);
-  expect(await world.ok(['check', '--check-cmd', 'echo plenty'])).toBe('jobs: there is work (the check exited 0).\nplenty\n');
+  expect(await world.ok(['check', '--check-cmd', 'echo plenty'])).toBe(
+    'jobs: there is work (the check exited 0).\nplenty\n',
+  );
 });
 
 test("with no check a burst of changes is one wake, and Claude's own edits come to rest", async () => {
   const world = await createWorld();
-  const loop = await world.start('notes', ['--on-change', '**/*.md', '--message', 'See {files}', '--', '--allowedTools', 'Bash', '--permission-mode', 'default']);
+  const loop = await world.start('notes', [
+    '--on-change',
+    '**/*.md',
+    '--message',
+    'See {files}',
+    '--',
+    '--allowedTools',
+    'Bash',
+    '--permission-mode',
+    'default',
+  ]);
   await watching(loop);
-  world.script = ({ prompt }) => (prompt === '' ? {} : { tool: { name: 'Bash', input: { command: 'echo more >> own.md' } } });
+  world.script = ({ prompt }) =>
+    prompt === '' ? {} : { tool: { name: 'Bash', input: { command: 'echo more >> own.md' } } };
   for (const path of ['node_modules/x/a.md', '.git/a.md', 'a.txt', 'a.md', 'b.md']) world.write(path, 'text');
-  await loop.until('the rest', ({ state, wakesOn }) => state === 'idle' && wakesOn.join().includes('a rest of'));
+  await loop.until(
+    'the rest',
+    ({ state, wakesOn }) => state === 'idle' && wakesOn.join().includes('a rest of'),
+  );
   expect(said(world)).toEqual([expect.stringMatching(/^See (a\.md, b\.md|b\.md, a\.md)$/), 'See own.md']);
 
   world.script = () => ({});
@@ -48,12 +66,22 @@ test('--schedule wakes with its message, after the reminder; a bad schedule or g
     ['--on-change', 'src/[a', 'Missing closing'],
   ]) {
     const { code, stderr } = await world.run(['start', 'bad', flag, value]);
-    expect({ code, lines: stderr.trimEnd().split('\n') }).toEqual({ code: 2, lines: [expect.stringContaining(cause)] });
+    expect({ code, lines: stderr.trimEnd().split('\n') }).toEqual({
+      code: 2,
+      lines: [expect.stringContaining(cause)],
+    });
   }
   expect(existsSync(join(world.root, 'bad'))).toBe(false);
 
   const pings = world.write('pings.yaml', 'prompts:\n  post_boot_skill_reminder: Read the handbook\n');
-  const loop = await world.start('cron', ['--schedule', '* * * * * *', '--message', 'Stand-up', '--pings', pings]);
+  const loop = await world.start('cron', [
+    '--schedule',
+    '* * * * * *',
+    '--message',
+    'Stand-up',
+    '--pings',
+    pings,
+  ]);
   await loop.turns(3);
   expect(said(world).slice(0, 3)).toEqual(['Read the handbook', 'Stand-up', 'Stand-up']);
 });
@@ -61,7 +89,11 @@ test('--schedule wakes with its message, after the reminder; a bad schedule or g
 test('gates lead a wake, never drop a message, and say when they cannot answer', async () => {
   const world = await createWorld();
   const bin = join(world.dir, 'bin');
-  world.write(join(bin, 'gh'), `#!/bin/sh\necho "$*" >> gh-calls\necho '[{"number":4},{"number":9}]'\n`, 0o700);
+  world.write(
+    join(bin, 'gh'),
+    `#!/bin/sh\necho "$*" >> gh-calls\necho '[{"number":4},{"number":9}]'\n`,
+    0o700,
+  );
   world.write(
     '.aiball.yaml',
     `autopoll: { tone: hint }
@@ -74,12 +106,16 @@ claude_loop:
     - { name: slow, cmd: 'test -f hang && tail -f /dev/null', timeout: 2 }
 `,
   );
-  const loop = await world.start('gated', ['--message', 'Carry on'], { env: { PATH: `${bin}:${world.env.PATH}` } });
+  const loop = await world.start('gated', ['--message', 'Carry on'], {
+    env: { PATH: `${bin}:${world.env.PATH}` },
+  });
   expect(existsSync(join(world.project, 'gh-calls'))).toBe(false);
   world.write('hang', '');
   await world.ok(['wake']);
   await loop.turns(1);
-  expect((await loop.status()).problems).toEqual([expect.stringContaining('The gate "slow" timed out after 2s')]);
+  expect((await loop.status()).problems).toEqual([
+    expect.stringContaining('The gate "slow" timed out after 2s'),
+  ]);
 
   rmSync(join(world.project, 'hang'));
   world.write('red', 'The build is red.\n');
@@ -89,7 +125,9 @@ claude_loop:
   await loop.turns(3);
   const blocked = 'The build is red.\nResolve this before taking new work.\nPerhaps merge 2 PRs.';
   expect(said(world)).toEqual(['Perhaps merge 2 PRs.\nCarry on', blocked, `${blocked}\nMy own words`]);
-  expect(readFileSync(join(world.project, 'gh-calls'), 'utf8')).toContain('pr list --state open --json number\n');
+  expect(readFileSync(join(world.project, 'gh-calls'), 'utf8')).toContain(
+    'pr list --state open --json number\n',
+  );
   expect((await loop.status()).problems).toEqual([]);
 });
 
@@ -102,7 +140,10 @@ test('inbox lists the queue, and what is dropped is never typed', async () => {
   const items = await world.json(['inbox', 'queue']);
   expect(items).toMatchObject([{ text: 'first\nof two' }, { text: 'second' }]);
   expect(await world.ok(['inbox'])).toMatch(new RegExp(`${items[0].id} .* ago +first of two\n`));
-  expect(await world.run(['inbox', '--drop', '../plate'])).toMatchObject({ code: 1, stderr: expect.stringContaining('has no item') });
+  expect(await world.run(['inbox', '--drop', '../plate'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has no item'),
+  });
   await world.ok(['inbox', '--drop', items[0].id]);
   await world.ok(['afk']);
   await loop.turns(1);

@@ -58,13 +58,17 @@ export class AiballDaemon {
   constructor(options: DaemonOptions) {
     this.#options = options;
     const bus = new WebSocketServer({ noServer: true });
-    this.#server.on('connection', (socket) => this.#connections.add(socket.on('close', () => this.#connections.delete(socket))));
+    this.#server.on('connection', (socket) =>
+      this.#connections.add(socket.on('close', () => this.#connections.delete(socket))),
+    );
     this.#server.on('upgrade', (request, socket, head) => {
-      const refusal = options.protocol !== 'bus' || request.url !== '/bus' ? 404 : this.#admits(request) ? null : 401;
+      const refusal =
+        options.protocol !== 'bus' || request.url !== '/bus' ? 404 : this.#admits(request) ? null : 401;
       if (refusal !== null) return void socket.end(`HTTP/1.1 ${refusal} No\r\nContent-Length: 0\r\n\r\n`);
       bus.handleUpgrade(request, socket, head, (peer) => {
         const send = (frame: Params) => peer.send(JSON.stringify({ jsonrpc: '2.0', ...frame }));
-        const stream: Stream = (event, data) => send({ method: 'bus.event', params: { subscription: 1, data: { event, data } } });
+        const stream: Stream = (event, data) =>
+          send({ method: 'bus.event', params: { subscription: 1, data: { event, data } } });
         send({ method: 'bus.hello', params: { version: 1, epoch: 'e', kind: 'agent' } });
         peer.on('error', () => undefined).on('close', () => this.streams.delete(stream));
         peer.on('message', (frame) => {
@@ -99,7 +103,15 @@ export class AiballDaemon {
   }
 
   comment(id: number, ticketId: number, body: string, intent = 'request') {
-    this.unread.push({ id, kind: 'comment_added', ticket_id: ticketId, hashid: `h${id}`, body, by_agent: 'dana', title: null });
+    this.unread.push({
+      id,
+      kind: 'comment_added',
+      ticket_id: ticketId,
+      hashid: `h${id}`,
+      body,
+      by_agent: 'dana',
+      title: null,
+    });
     this.push('ping', { ticket_id: ticketId, comment_id: id, intent });
   }
 
@@ -120,8 +132,11 @@ export class AiballDaemon {
     if (protocol === 'bus') return reply(404);
     if (!this.#admits(request)) return reply(401);
     if (pathname === '/api/events') {
-      const stream: Stream = (event, data) => response.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
-      response.writeHead(200, { 'content-type': 'text/event-stream' }).on('close', () => this.streams.delete(stream));
+      const stream: Stream = (event, data) =>
+        response.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
+      response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .on('close', () => this.streams.delete(stream));
       stream('hello', { unread: this.unread.length });
       return void this.streams.add(stream);
     }
@@ -129,7 +144,13 @@ export class AiballDaemon {
     const [method, route] = ROUTES.find(([, pattern]) => pattern.test(line)) ?? [];
     if (method === undefined) return reply(404);
     const body = request.method === 'GET' ? {} : ((await json(request).catch(() => ({}))) as Params);
-    reply(this.#answer(method, { ...Object.fromEntries(searchParams), ...route?.exec(line)?.groups, ...body }, request));
+    reply(
+      this.#answer(
+        method,
+        { ...Object.fromEntries(searchParams), ...route?.exec(line)?.groups, ...body },
+        request,
+      ),
+    );
   }
 
   /** A number is a refusal. */

@@ -20,10 +20,13 @@ function inbox(named: string | undefined, options: JsonOption & { drop?: string[
   const { paths } = openLoop(root, nameOrHere(named));
   const queue = new Inbox(paths.inbox);
   const ids = queue.ids();
-  if (options.clear === true && options.drop !== undefined) throw new UsageError('Give --drop or --clear, not both.');
+  if (options.clear === true && options.drop !== undefined)
+    throw new UsageError('Give --drop or --clear, not both.');
   const dropped = options.clear === true ? ids : options.drop && [...new Set(options.drop)];
   if (dropped === undefined) {
-    const items = ids.flatMap((id) => queue.read(id) ?? []).map(({ id, queuedAt, text }) => ({ id, queuedAt, text }));
+    const items = ids
+      .flatMap((id) => queue.read(id) ?? [])
+      .map(({ id, queuedAt, text }) => ({ id, queuedAt, text }));
     const age = (time: string): string => `${formatDuration(Date.now() - Date.parse(time))} ago`;
     const rows = items.map(({ id, queuedAt, text }) => [id, age(queuedAt), oneLine(text, 80)]);
     const empty = `The inbox of ${paths.name} is empty.`;
@@ -38,7 +41,11 @@ function inbox(named: string | undefined, options: JsonOption & { drop?: string[
     );
   }
   for (const id of dropped) queue.remove(id);
-  report(options, { name: paths.name, dropped }, `Dropped ${plural(dropped.length, 'item')} from ${paths.name}.`);
+  report(
+    options,
+    { name: paths.name, dropped },
+    `Dropped ${plural(dropped.length, 'item')} from ${paths.name}.`,
+  );
 }
 
 /** Null when the loop does not use aiball. */
@@ -62,19 +69,32 @@ async function answerOf(loop: Loop): Promise<Answer> {
   const { config, cwd } = loop.plate;
   if (asksAiball(config.checkCommand)) {
     const found = await survey(loop);
-    if (found === null) return { source: null, work: false, detail: 'it has no check, and does not use aiball', output: '' };
+    if (found === null)
+      return { source: null, work: false, detail: 'it has no check, and does not use aiball', output: '' };
     const backlog = found.takesBacklog && found.actionable > 0 && found.tickets.some(isOffered);
-    return { source: 'aiball', work: found.unread > 0 || backlog, detail: `aiball has ${counters(found)}`, output: '' };
+    return {
+      source: 'aiball',
+      work: found.unread > 0 || backlog,
+      detail: `aiball has ${counters(found)}`,
+      output: '',
+    };
   }
   const env = sourceEnvironment(loop.paths, process.env);
-  const result = await runShell(config.checkCommand, { cwd, env, timeoutMs: config.checkTimeoutSeconds * 1000 });
+  const result = await runShell(config.checkCommand, {
+    cwd,
+    env,
+    timeoutMs: config.checkTimeoutSeconds * 1000,
+  });
   const fault = faultOf(result);
   if (fault !== null) throw new LoopError(`The check ${fault}. Try it by hand in ${cwd}.`);
   const detail = `the check exited ${result.code ?? 1}`;
   return { source: 'check', work: result.code === 0, detail, output: quoted(result.stdout) };
 }
 
-async function check(named: string | undefined, options: JsonOption & { checkCmd?: string; exitCode?: boolean }): Promise<void> {
+async function check(
+  named: string | undefined,
+  options: JsonOption & { checkCmd?: string; exitCode?: boolean },
+): Promise<void> {
   const loop = openLoop(root, nameOrHere(named));
   const config = { ...loop.plate.config, checkCommand: options.checkCmd ?? loop.plate.config.checkCommand };
   const answer = await answerOf({ ...loop, plate: { ...loop.plate, config } });
@@ -102,7 +122,9 @@ async function backlog(named: string | undefined, options: BacklogOptions): Prom
   const loop = openLoop(root, nameOrHere(named));
   const found = await survey(loop);
   if (found === null)
-    throw new UsageError(`${loop.paths.name} does not use aiball. For its own queue, see: claude-loop inbox ${loop.paths.name}`);
+    throw new UsageError(
+      `${loop.paths.name} does not use aiball. For its own queue, see: claude-loop inbox ${loop.paths.name}`,
+    );
   const totals = { unread: found.unread, actionable: found.actionable, open: found.open };
   if (options.counterOnly === true) report(options, totals, counters(found));
   else if (options.events === true) {
@@ -110,7 +132,9 @@ async function backlog(named: string | undefined, options: BacklogOptions): Prom
     const rows = events.map((event) => [`#${ticketOf(event)}`, describeEvent(event)]);
     report(options, { ...totals, events }, counters(found), ...table(rows));
   } else {
-    const tickets = found.tickets.filter((ticket) => options.cooled === true || !ticket.backlog_cooled_until).slice(0, limit);
+    const tickets = found.tickets
+      .filter((ticket) => options.cooled === true || !ticket.backlog_cooled_until)
+      .slice(0, limit);
     const rows = tickets.map((ticket) => [
       `#${ticket.id}`,
       `${tierName(ticket)}${ticket.backlog_cooled_until ? ', cooled' : ''}`,
@@ -125,10 +149,20 @@ export function addSourceVerbs(program: Command): void {
     .command('inbox')
     .summary('list or drop the messages that wait to be typed')
     .argument('[name]', "default: this folder's loop")
-    .option('--drop <id>', 'take this item off the queue (repeatable)', (id, ids: string[] | undefined) => [...(ids ?? []), id])
+    .option('--drop <id>', 'take this item off the queue (repeatable)', (id, ids: string[] | undefined) => [
+      ...(ids ?? []),
+      id,
+    ])
     .option('--clear', 'take every item off the queue')
     .option('--json', 'print the items, with their whole text, as JSON')
-    .addHelpText('after', examples('claude-loop inbox api', 'claude-loop inbox api --drop 0mjl2x9qk-3f1a', 'claude-loop inbox --clear'))
+    .addHelpText(
+      'after',
+      examples(
+        'claude-loop inbox api',
+        'claude-loop inbox api --drop 0mjl2x9qk-3f1a',
+        'claude-loop inbox --clear',
+      ),
+    )
     .action(inbox);
 
   program
@@ -138,7 +172,10 @@ export function addSourceVerbs(program: Command): void {
     .option('--check-cmd <shell>', "try this in place of the loop's own check")
     .option('--exit-code', 'exit 1 when there is no work')
     .option('--json', 'print the answer as JSON')
-    .addHelpText('after', examples('claude-loop check api', "claude-loop check --check-cmd 'test -s TODO.md'"))
+    .addHelpText(
+      'after',
+      examples('claude-loop check api', "claude-loop check --check-cmd 'test -s TODO.md'"),
+    )
     .action(check);
 
   program

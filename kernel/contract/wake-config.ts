@@ -44,7 +44,8 @@ export type DrainedStrategy =
 export function parseDrainedStrategy(spec: string): DrainedStrategy | null {
   const [, kind, list] = /^([a-z]+)(?::(.+))?$/.exec(spec.trim().toLowerCase()) ?? [];
   // P1M is a month in ISO 8601, and would be read as a minute.
-  const written = list?.split('/').map((part) => (/^\s*p[^t]*m/.test(part) ? null : parseDurationSeconds(part))) ?? [];
+  const written =
+    list?.split('/').map((part) => (/^\s*p[^t]*m/.test(part) ? null : parseDurationSeconds(part))) ?? [];
   const durationsMs = written.flatMap((amount) => (amount === null ? [] : amount * 1000));
   const most = kind === 'backoff' ? 2 : kind === 'stale' || kind === 'persistent' ? 1 : 0;
   if (durationsMs.length < written.length || written.length > most) return null;

@@ -33,7 +33,9 @@ function isResting(visit: Visit, { hash, cooldownMs, nowMs }: Outlook): boolean 
 }
 
 export function pickTicket(tickets: Ticket[], outlook: Outlook): Ticket | null {
-  const resting = new Set(outlook.visits.filter((visit) => isResting(visit, outlook)).map((visit) => visit.ticketId));
+  const resting = new Set(
+    outlook.visits.filter((visit) => isResting(visit, outlook)).map((visit) => visit.ticketId),
+  );
   return tickets.find((ticket) => isOffered(ticket) && !resting.has(ticket.id)) ?? null;
 }
 

@@ -87,7 +87,9 @@ function pingsOf(paths: LoopPaths): Pings {
 function openAiball(parts: Parts, inbox: InboxSource): Aiball | null {
   const locate = (): Endpoint | null => findEndpoint(parts.config, parts.env, parts.cwd);
   const endpoint = locate();
-  return endpoint === null ? null : new Aiball({ ...parts, endpoint, locate, enqueue: (text) => inbox.add(text) });
+  return endpoint === null
+    ? null
+    : new Aiball({ ...parts, endpoint, locate, enqueue: (text) => inbox.add(text) });
 }
 
 function openCheck(parts: Parts): CheckSource | TimerSource | null {
@@ -131,7 +133,12 @@ export function openSources(
   host: SourceHost,
 ): WorkSources {
   const { phrases, prompts } = pingsOf(paths);
-  const wording = new Wording({ ...config, phrases, prompts: { ...prompts, ...config.prompts }, pick: (count) => randomInt(count) });
+  const wording = new Wording({
+    ...config,
+    phrases,
+    prompts: { ...prompts, ...config.prompts },
+    pick: (count) => randomInt(count),
+  });
   const env = sourceEnvironment(paths, loopEnv);
   const parts: Parts = { ...host, config, cwd, stateRoot: paths.root, env, wording, clock: systemClock };
   const phrase = (): string => wording.plain();
@@ -143,7 +150,9 @@ export function openSources(
   const all = [
     reminder === '' ? null : new ReminderSource(reminder),
     inbox,
-    config.schedule.length === 0 ? null : new ScheduleSource({ ...parts, expressions: config.schedule, message: phrase }),
+    config.schedule.length === 0
+      ? null
+      : new ScheduleSource({ ...parts, expressions: config.schedule, message: phrase }),
     ...openChanges(parts, askerOf(config, check, aiball)),
     check,
     ...(aiball === null ? [] : [bystander('aiball-link', aiball.link), ...aiball.sources]),

@@ -55,10 +55,13 @@ export class CheckSource implements Source {
     this.#echoes = echo ? this.#echoes + 1 : 0;
     const delayMs = this.#echoes <= ECHOES_FREE ? 0 : ECHO_MS * 2 ** (this.#echoes - ECHOES_FREE);
     clearTimeout(this.#deferred);
-    this.#deferred = setTimeout(() => {
-      if (this.#running) this.#askAgain = true;
-      else void this.#run();
-    }, Math.min(delayMs, this.#options.intervalMs));
+    this.#deferred = setTimeout(
+      () => {
+        if (this.#running) this.#askAgain = true;
+        else void this.#run();
+      },
+      Math.min(delayMs, this.#options.intervalMs),
+    );
   }
 
   waiting(): boolean | null {

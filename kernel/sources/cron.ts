@@ -18,7 +18,11 @@ function mistakeIn(expression: string, nowMs: number): string | null {
   try {
     return nextTimeMs([expression], nowMs) === null ? 'that time never comes' : null;
   } catch (error) {
-    return oneLine(messageOf(error).replace(/^\w+: /, '').replace(/\.$/, ''));
+    return oneLine(
+      messageOf(error)
+        .replace(/^\w+: /, '')
+        .replace(/\.$/, ''),
+    );
   }
 }
 

@@ -73,7 +73,9 @@ export class FileWatcher {
     if (!(stats.isDirectory() ? globs.leadsThrough(path) : globs.matches(path))) return false;
     if (this.#watched.size < PATHS_MAX) this.#watched.add(path);
     if (this.#watched.has(path)) return true;
-    this.#report(`--on-change covers over ${PATHS_MAX} files and folders, and misses the rest. Narrow the glob.`);
+    this.#report(
+      `--on-change covers over ${PATHS_MAX} files and folders, and misses the rest. Narrow the glob.`,
+    );
     return false;
   }
 
@@ -82,10 +84,13 @@ export class FileWatcher {
     this.#options.touched?.(relative(this.#options.cwd, path));
     this.#burstBeganMs ??= nowMs;
     clearTimeout(this.#burstEnd);
-    this.#burstEnd = setTimeout(() => {
-      this.#burstBeganMs = null;
-      this.#options.settled();
-    }, Math.max(0, Math.min(QUIET_MS, this.#burstBeganMs + BURST_MS_MAX - nowMs)));
+    this.#burstEnd = setTimeout(
+      () => {
+        this.#burstBeganMs = null;
+        this.#options.settled();
+      },
+      Math.max(0, Math.min(QUIET_MS, this.#burstBeganMs + BURST_MS_MAX - nowMs)),
+    );
   }
 
   #failed(error: unknown): void {

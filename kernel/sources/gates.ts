@@ -68,7 +68,9 @@ export class Gates {
       'fault' in answer ? `The gate "${nameOf(answer.gate)}" ${answer.fault}.` : [],
     );
     this.#problem =
-      faults.length === 0 ? null : `${oneLine(faults.join(' '), 400)} Wakes go ahead without it until it answers.`;
+      faults.length === 0
+        ? null
+        : `${oneLine(faults.join(' '), 400)} Wakes go ahead without it until it answers.`;
     const triggered = answers.filter((answer) => 'message' in answer);
     const messages = (blocks: boolean): string[] =>
       triggered.filter(({ gate }) => (gate.blocks ?? false) === blocks).map(({ message }) => message);

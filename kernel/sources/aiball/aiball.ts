@@ -67,7 +67,8 @@ export class Aiball {
     if (push.event === 'counters') this.#catchUp();
     else if (push.event === 'control') this.#obey(push.data.action, push.data.text);
     else if (push.event === 'ping') {
-      if (push.data.intent === 'panic' && push.data.ticket_id !== null) this.#work?.pings.hurry(push.data.ticket_id);
+      if (push.data.intent === 'panic' && push.data.ticket_id !== null)
+        this.#work?.pings.hurry(push.data.ticket_id);
       this.ask();
     } else if (this.#work !== null) this.#signalled(push.data, client);
   }
@@ -75,7 +76,8 @@ export class Aiball {
   #obey(action: string, text: string): void {
     const { log, stop } = this.#options;
     if (action === 'prompt') this.#enqueue(text);
-    else if (action !== 'kill') log('warning', 'aiball', `Ignored the remote control "${oneLine(action, 40)}"`);
+    else if (action !== 'kill')
+      log('warning', 'aiball', `Ignored the remote control "${oneLine(action, 40)}"`);
     else {
       log('info', 'aiball', 'Stopping, as the daemon asked');
       stop();
@@ -83,14 +85,19 @@ export class Aiball {
   }
 
   /** The daemon repeats a signal until it is acknowledged, and the acknowledgement can be lost. */
-  #signalled({ id, title, body, severity }: Extract<Push, { event: 'signal' }>['data'], client: AiballClient): void {
+  #signalled(
+    { id, title, body, severity }: Extract<Push, { event: 'signal' }>['data'],
+    client: AiballClient,
+  ): void {
     const { queued } = this.#signals.value;
     if (!queued.includes(String(id))) {
       const text = `A signal from aiball${severity && ` (${oneLine(severity, 20)})`}: ${oneLine(title)}\n${quoted(body)}`;
       if (!this.#enqueue(text)) return;
       this.#signals.update({ queued: [...queued, String(id)].slice(-SIGNALS_REMEMBERED) });
     }
-    client.acknowledgeSignal(id).catch((error: unknown) => this.#options.log('warning', 'aiball', this.link.explain(error)));
+    client
+      .acknowledgeSignal(id)
+      .catch((error: unknown) => this.#options.log('warning', 'aiball', this.link.explain(error)));
   }
 
   #enqueue(text: string): boolean {

@@ -98,7 +98,8 @@ export class BacklogSource implements Source {
       this.#memory.update({
         visits: withVisit(visits, Number(id), hash, nowMs),
         unrecorded: [...new Set([...unrecorded, Number(id)])],
-        reminders: why === 'drained' && reminders?.hash === hash ? afterReminder(reminders, nowMs) : reminders,
+        reminders:
+          why === 'drained' && reminders?.hash === hash ? afterReminder(reminders, nowMs) : reminders,
         blocked: { wakes: 0, atMs: 0 },
       });
     }
@@ -129,16 +130,23 @@ export class BacklogSource implements Source {
     const { config, clock } = this.#options;
     await this.#recordWakes(client);
     const { blocked } = this.#memory.value;
-    const resting = Math.abs(clock.now() - blocked.atMs) < Math.min(restMs(blocked.wakes - 1), BLOCKED_REST_MS_MAX);
+    const resting =
+      Math.abs(clock.now() - blocked.atMs) < Math.min(restMs(blocked.wakes - 1), BLOCKED_REST_MS_MAX);
     if (resting || !takesBacklog(config, client.daemon)) return 'nothing';
 
     const { open, actionable, hash, lastActivityMs } = await client.landscape();
     const drained = actionable === 0;
-    if (drained && (open === 0 || hash === '' || !this.#reminderIsDue(hash, lastActivityMs))) return 'nothing';
+    if (drained && (open === 0 || hash === '' || !this.#reminderIsDue(hash, lastActivityMs)))
+      return 'nothing';
     const tickets = await client.backlog();
     const { visits, reminders } = this.#memory.value;
     const nowMs = clock.now();
-    const ticket = pickTicket(tickets, { visits, hash, cooldownMs: config.backlogCooldownSeconds * 1000, nowMs });
+    const ticket = pickTicket(tickets, {
+      visits,
+      hash,
+      cooldownMs: config.backlogCooldownSeconds * 1000,
+      nowMs,
+    });
     if (ticket !== null) return { ticket, ref: `${ticket.id}:${drained ? 'drained' : 'actionable'}:${hash}` };
     // Every ticket was named a short while ago, which is reminder enough.
     if (drained && reminders !== null) this.#memory.update({ reminders: afterReminder(reminders, nowMs) });

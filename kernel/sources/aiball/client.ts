@@ -39,7 +39,8 @@ export class AiballClient {
   readonly #me: Params;
 
   constructor(endpoint: Endpoint, daemon: Daemon, config: Config) {
-    this.wire = daemon.protocol === 'bus' ? new BusWire(endpoint, config) : new RestWire(endpoint, config.agent);
+    this.wire =
+      daemon.protocol === 'bus' ? new BusWire(endpoint, config) : new RestWire(endpoint, config.agent);
     this.daemon = daemon;
     this.#config = config;
     this.#me = { consumer_id: config.agent };
@@ -76,7 +77,9 @@ export class AiballClient {
 
   /** Empty if it cannot be had: a wake does without. */
   async title(ticketId: number): Promise<string> {
-    const answer = await this.#read('ticket.get', { id: ticketId, summary: '1' }, ticketSchema).catch(() => null);
+    const answer = await this.#read('ticket.get', { id: ticketId, summary: '1' }, ticketSchema).catch(
+      () => null,
+    );
     return answer?.ticket.title ?? '';
   }
 

@@ -24,7 +24,13 @@ export interface LinkOptions {
 
 function stateOf({ state, presence, cwd }: LoopStatus, project: string): Params {
   const word = state === 'boot' || state === 'busy' ? state : 'idle';
-  return { state: word, human: presence === 'stop' || presence === 'wait', human_word: presence, cwd, project };
+  return {
+    state: word,
+    human: presence === 'stop' || presence === 'wait',
+    human_word: presence,
+    cwd,
+    project,
+  };
 }
 
 /** Keeps a stream open to the daemon, which takes it as the sign that the loop lives, and tells it the loop's state. */
@@ -90,7 +96,13 @@ export class AiballLink {
     // A stream that drops is no problem unless it cannot be opened again.
     if (this.#status.streaming) this.#options.log('info', 'aiball', 'The stream has ended');
     else this.#problem = this.explain(failure);
-    this.#status = { ...this.#status, connection, address, reachable: this.#client !== null, streaming: false };
+    this.#status = {
+      ...this.#status,
+      connection,
+      address,
+      reachable: this.#client !== null,
+      streaming: false,
+    };
     this.#client = null;
     // Only a stream that lasted earns a quick retry, so a daemon that drops each one is not hammered.
     if (performance.now() - beganMs > RETRY_MS_MAX) this.#retryMs = RETRY_MS_FIRST;
@@ -108,7 +120,13 @@ export class AiballLink {
     await client.wire.listen({
       opened: () => {
         const lastEventAt = new Date().toISOString();
-        this.#status = { ...unreached(this.#endpoint), ...daemon, reachable: true, streaming: true, lastEventAt };
+        this.#status = {
+          ...unreached(this.#endpoint),
+          ...daemon,
+          reachable: true,
+          streaming: true,
+          lastEventAt,
+        };
         this.#problem = null;
         log('info', 'aiball', `Connected over ${daemon.protocol}`);
         this.#pushState();

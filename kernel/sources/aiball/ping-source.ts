@@ -66,7 +66,10 @@ export class PingSource implements Source {
     const [head] = events;
     if (head === undefined || link.client === null) return null;
     const known = events.find(({ kind }) => kind === 'ticket_created')?.title;
-    const [title, context] = await Promise.all([known ?? link.client.title(ticketOf(head)), link.client.context()]);
+    const [title, context] = await Promise.all([
+      known ?? link.client.title(ticketOf(head)),
+      link.client.context(),
+    ]);
     this.#values = { ...context, ...eventValues(events, title || head.title, config.project, clock.now()) };
     const ref = `${ticketOf(head)}:${events.map(({ id }) => id).join(',')}`;
     return { source: this.name, ref, text: ticketWake(wording, this.#values) };
