@@ -52,9 +52,12 @@ test('REST on the usual socket: pushed pings, a hold, an outage, a remote prompt
   await until('the marks', () => daemon.unread.length === 0);
 
   await daemon.down();
-  const down = await loop.until('the outage', ({ problems }) => problems.length > 0);
+  const down = await loop.until(
+    'the outage',
+    (status) => !status.aiball?.reachable && status.problems.length > 0,
+  );
   expect(down.problems).toEqual([expect.stringContaining('is not answering. Start it with: aiball restart')]);
-  expect(down.aiball).toMatchObject({ reachable: false, streaming: false });
+  expect(down.aiball?.streaming).toBe(false);
   daemon.comment(105, 7, 'while you were out');
   await daemon.up();
   await world.received('while you were out');
@@ -80,7 +83,7 @@ test('the bus over TCP: a token that stays off the disk, and a failed mark that 
 
   world.write('.aiball.local.yaml', `remote:\n  url: ${daemon.url}\n  token: ${token}\n`);
   await loop.turns(1);
-  expect(said(world)).toEqual(['Be brief.\nThere is a new aiball ticket #12 "Add search".']);
+  expect(said(world)).toEqual(['Be brief. There is a new aiball ticket #12 "Add search".']);
   expect(daemon.calls.at(-1)?.headers).toMatchObject({ 'x-aiball-consumer': 'ada', 'x-aiball-role': 'lead' });
   const { pids } = await loop.until('the failed mark', ({ problems }) =>
     problems[0]?.includes('has not marked 1'),

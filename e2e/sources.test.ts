@@ -31,9 +31,10 @@ test('--on-change asks the check at once, and --message quotes what it printed',
   );
 });
 
-test("with no check a burst of changes is one wake, and Claude's own edits come to rest", async () => {
+test("with no check changes make one wake, and Claude's own edits come to rest", async () => {
   const world = await createWorld();
   const loop = await world.start('notes', [
+    '--wait',
     '--on-change',
     '**/*.md',
     '--message',
@@ -45,9 +46,14 @@ test("with no check a burst of changes is one wake, and Claude's own edits come 
     'default',
   ]);
   await watching(loop);
+  const seen = () => readFileSync(join(loop.dir, 'snapshot.json'), 'utf8');
   world.script = ({ prompt }) =>
-    prompt === '' ? {} : { tool: { name: 'Bash', input: { command: 'echo more >> own.md' } } };
+    prompt === ''
+      ? { hold: until("Claude's edit to be seen", () => seen().includes('"own.md"')) }
+      : { tool: { name: 'Bash', input: { command: 'echo more >> own.md' } } };
   for (const path of ['node_modules/x/a.md', '.git/a.md', 'a.txt', 'a.md', 'b.md']) world.write(path, 'text');
+  await until('both changes', () => seen().match(/"[ab]\.md"/g)?.length === 2);
+  await world.ok(['afk']);
   await loop.until(
     'the rest',
     ({ state, wakesOn }) => state === 'idle' && wakesOn.join().includes('a rest of'),

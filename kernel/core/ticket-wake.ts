@@ -11,7 +11,7 @@ const DECISION = /^(plan|resolution|wontfix|escalation)_(accepted|rejected)$/;
 const TICKET = 'aiball ticket #{head_id}{head_project:+ of {head_project}}{head_title:+ "{head_title}"}';
 
 const BUILT_IN = [
-  '{standing_prompt:+{standing_prompt}\n}{consumer_prompt:+{consumer_prompt}\n}',
+  '{standing_prompt:+{standing_prompt} }{consumer_prompt:+{consumer_prompt} }',
   '{backlog_mode:+{culture} }',
   `{head_kind:+There is a new ${TICKET}.}`,
   `{head_comment_hashid:+Comment #{head_comment_hashid} on ${TICKET}{head_body:+: {head_body}}}`,
@@ -62,7 +62,7 @@ export function eventValues(events: Message[], title: string, project: string, n
   const [head] = events;
   if (head === undefined) return {};
   const named = `aiball ticket #${ticketOf(head)}${title && ` "${oneLine(title)}"`}`;
-  const bundle = [`News on ${named}:`, ...events.map((event) => `- ${describeEvent(event)}`)].join('\n');
+  const bundle = `News on ${named}: ${events.map(describeEvent).join(' | ')}`;
   return {
     head_id: String(ticketOf(head)),
     head_title: oneLine(title),

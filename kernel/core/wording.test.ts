@@ -77,7 +77,7 @@ test.each([
     { kind: 'plan_rejected', by_agent: 'dana' },
     'Your plan was rejected by dana on aiball ticket #7 "Title".',
   ],
-  [{ kind: 'ticket_moved' }, 'News on aiball ticket #7 "Title":\n- ticket moved'],
+  [{ kind: 'ticket_moved' }, 'News on aiball ticket #7 "Title": ticket moved'],
 ])('%j is put into words', (fields, expected) => {
   expect(
     wakeFor([

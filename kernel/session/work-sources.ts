@@ -123,7 +123,7 @@ async function behindGates(gates: Gates, sources: Source[], work: Work): Promise
   const { text, blocks } = await gates.run();
   const source = sources.find(({ name }) => name === work.source);
   const left = blocks ? (source?.whenBlocked?.(work) ?? { ...work, text: '' }) : work;
-  return { ...left, text: [text, left.text].filter(Boolean).join('\n') };
+  return { ...left, text: [text, left.text].filter(Boolean).join(' ') };
 }
 
 export function openSources(

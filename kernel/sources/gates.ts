@@ -75,8 +75,9 @@ export class Gates {
     const messages = (blocks: boolean): string[] =>
       triggered.filter(({ gate }) => (gate.blocks ?? false) === blocks).map(({ message }) => message);
     const blocks = messages(true).length > 0;
-    const lines = [...messages(true), blocks ? BLOCKED : '', ...messages(false)];
-    this.#last = { report: { text: lines.filter(Boolean).join('\n'), blocks }, atMs: performance.now() };
+    // On one line: Claude shows the model a paste of four lines as quoted material.
+    const sentences = [...messages(true), blocks ? BLOCKED : '', ...messages(false)];
+    this.#last = { report: { text: sentences.filter(Boolean).join(' '), blocks }, atMs: performance.now() };
     const { report } = this.#last;
     changed();
     return report;
