@@ -2,7 +2,18 @@
 import { constants } from 'node:os';
 import { EVENT_TYPES } from './whitelist.ts';
 
-const TAGS = [...EVENT_TYPES, 'pane', 'supervisor', 'notice', 'health', 'aiball', 'kernel'];
+const TAGS = [
+  ...EVENT_TYPES,
+  'pane',
+  'supervisor',
+  'notice',
+  'health',
+  'kernel',
+  'plate',
+  'aiball',
+  'on-change',
+  'schedule',
+];
 const ENTRY = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z (?:error|warning|info|debug)) \[([^\]]*)\]/;
 const CRASH = /^(?:Type|Range|Reference|Syntax|Sqlite|Zod|Loop)?Error\b/;
 const OUR_FRAME = /^\s+at .*\/dist\/((?:kernel|daemon)\.js:\d{1,7}:\d{1,7})\)?$/;

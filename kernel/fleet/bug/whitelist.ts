@@ -40,11 +40,33 @@ const nonce = shaped(/^[0-9a-f]{8}$/);
 const kind = word('session', 'watch', 'goal');
 const state = word('boot', 'idle', 'busy', 'needs-you', 'recovering', 'limited', 'stopped');
 const afkMode = word('away', 'hold', 'forever');
-const cause = word('stopped', 'exited', 'crashed', 'killed', 'lost');
-const source = word('inbox', 'check', 'timer', 'wake', 'aiball', 'schedule', 'change');
+const cause = word('stopped', 'exited', 'crashed', 'killed', 'lost', 'terminated', 'finished');
+const trouble = word(
+  'transient',
+  'unknown',
+  'limit',
+  'paused',
+  'crash',
+  'auth',
+  'billing',
+  'context',
+  'fatal',
+);
+const source = word(
+  'inbox',
+  'check',
+  'timer',
+  'wake',
+  'aiball',
+  'backlog',
+  'reminder',
+  'schedule',
+  'change',
+  'recovery',
+);
 const reason = word(
   ...['backoff', 'boot', 'busy', 'dialog', 'draft', 'error', 'no-kernel', 'presence', 'typing'],
-  ...['undelivered', 'unknown-screen', 'zen'],
+  ...['undelivered', 'unknown-screen', 'zen', 'limit', 'retry', 'outage', 'no-claude'],
 );
 
 export const keepOfPlate = fields({
@@ -103,6 +125,13 @@ export const keepOfSnapshot = fields({
     ...each(scalar, 'sealed afkUntilMs wakeAsked emptyTurns backoffUntilMs hooksSeen'),
     afkMode,
   }),
+  history: fields({
+    recovery: fields({
+      ...each(scalar, 'dueAtMs attempts'),
+      phase: word('well', 'waiting', 'due', 'trying', 'halted'),
+      trouble: fields({ cause: trouble, failedAtMs: scalar, resetsAtMs: scalar }),
+    }),
+  }),
   ending: fields({ cause }),
 });
 
@@ -118,6 +147,11 @@ const EVENT_FIELDS: Record<string, Record<string, Filter>> = {
   'wake.typed': { nonce, source, text: sizeOnly, inputCount: scalar },
   'wake.delivered': { nonce, source },
   'wake.withdrawn': { nonce },
+  'dialog.dismissed': {},
+  'recovery.planned': { cause: trouble, attempts: scalar, until: time },
+  'recovery.escalated': { cause: trouble },
+  'recovery.ended': { cause: trouble },
+  'clock.stepped': { deltaMs: scalar },
   'loop.ended': { cause },
 };
 
