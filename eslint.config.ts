@@ -23,10 +23,8 @@ export default defineConfig(
       // tsc does this, and knows the globals.
       'no-undef': 'off',
       '@typescript-eslint/no-floating-promises': 'error',
-      '@typescript-eslint/no-confusing-void-expression': [
-        'error',
-        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true, ignoreVoidOperator: true },
-      ],
+      // Return types are written out, so `return done()` in a void function misleads nobody.
+      '@typescript-eslint/no-confusing-void-expression': 'off',
       '@typescript-eslint/restrict-template-expressions': [
         'error',
         {

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../store/files.ts';
@@ -40,4 +41,16 @@ export function credentialNames(env: Environment): string[] {
 export function claudeConfigDir(env: NodeJS.ProcessEnv): string {
   const chosen = env.CLAUDE_CONFIG_DIR ?? '';
   return chosen === '' ? join(homeOf(env), '.claude') : chosen;
+}
+
+/** Where a Claude that someone else started keeps its files; null where the system does not say. */
+export function claudeConfigDirOf(pid: number): string | null {
+  try {
+    const variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
+    const valueOf = (name: string): string | undefined =>
+      variables.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
+    return claudeConfigDir({ HOME: valueOf('HOME'), CLAUDE_CONFIG_DIR: valueOf('CLAUDE_CONFIG_DIR') });
+  } catch {
+    return null;
+  }
 }

@@ -8,13 +8,9 @@ import { linesBackwards, namesIn, readJson } from '../store/files.ts';
 /** A wake that is still in doubt is among the last things in a transcript. */
 const TRANSCRIPT_CHARS_MAX = 32 * 1024 * 1024;
 
-/** The session file of the first of these processes that has one. */
-export function readSessionFile(configDir: string, pids: number[]): SessionFile | null {
-  for (const pid of pids) {
-    const file = readJson(join(configDir, 'sessions', `${pid}.json`), sessionFileSchema);
-    if (file?.status !== undefined) return file;
-  }
-  return null;
+export function readSessionFile(configDir: string, pid: number): SessionFile | null {
+  const file = readJson(join(configDir, 'sessions', `${pid}.json`), sessionFileSchema);
+  return file?.status === undefined ? null : file;
 }
 
 /** Null for a conversation in which nothing was said: Claude cannot resume that. */

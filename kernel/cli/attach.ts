@@ -3,8 +3,7 @@ import { existsSync } from 'node:fs';
 import { once } from 'node:events';
 import { isatty } from 'node:tty';
 import { LoopError } from '../contract/errors.ts';
-import { tmuxOf } from '../fleet/kernels.ts';
-import { type Loop, openLoop } from '../fleet/loops.ts';
+import { type Loop, openLoop, paneOf } from '../fleet/loops.ts';
 import { attachCommand, Tmux } from '../mux/tmux.ts';
 import { pollFor } from '../store/waiting.ts';
 import { root } from './output.ts';
@@ -23,11 +22,11 @@ export function terminalSize(): { columns: number; rows: number } | null {
 }
 
 /** Inside a tmux with the same prefix, the outer one takes the first press. */
-async function detachKeys({ plate }: Loop, outerSocket: string | null): Promise<string> {
+async function detachKeys(own: Tmux, mux: string, outerSocket: string | null): Promise<string> {
   const prefixOf = async (tmux: Tmux): Promise<string> =>
     (await tmux.run(['show-options', '-gv', 'prefix']).catch(() => '')).trim();
-  const inner = await prefixOf(tmuxOf(plate, process.env));
-  const outer = outerSocket === null ? null : await prefixOf(new Tmux(plate.mux, outerSocket, process.env));
+  const inner = await prefixOf(own);
+  const outer = outerSocket === null ? null : await prefixOf(new Tmux(mux, outerSocket, process.env));
   return [...(outer === inner ? [inner] : []), inner, 'd'].join(' ').replaceAll('C-', 'Ctrl-');
 }
 
@@ -39,15 +38,20 @@ export async function attach(loop: Loop): Promise<Loop> {
       `attach needs a terminal. To read the pane without one: claude-loop tail ${plate.name}`,
     );
   const outerSocket = process.env.TMUX?.replace(/,\d+,\d+$/, '') ?? null;
-  if (outerSocket === plate.tmux.socket) throw new LoopError(`You are already inside ${plate.name}.`);
-  const tmux = tmuxOf(plate, process.env);
-  await tmux.setOptions({ '@cl_detach': await detachKeys(loop, outerSocket) }).catch(() => undefined);
+  const { tmux, address, mux } = paneOf(loop, process.env);
+  if (outerSocket === address.socket) {
+    if (plate.kind === 'session') throw new LoopError(`You are already inside ${plate.name}.`);
+    await tmux.run(['switch-client', '-t', address.pane]);
+    return loop;
+  }
+  if (plate.kind === 'session')
+    await tmux.ask(['set-option', '-g', '@cl_detach', await detachKeys(tmux, mux, outerSocket)]);
 
-  const { file, args, env } = attachCommand(plate.tmux, process.env, plate.mux);
+  const { file, args, env } = attachCommand(address, process.env, mux);
   const client = spawn(file, args, { env, stdio: 'inherit' });
   for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => client.kill(signal));
   const [code] = (await once(client, 'exit')) as [number | null];
-  if ((await tmux.paneState(plate.tmux.pane))?.exitStatus === null) {
+  if (plate.kind !== 'session' || (await tmux.paneState(address.pane))?.exitStatus === null) {
     if (code !== 0) throw new LoopError(`tmux could not attach. ${plate.name} is still running.`);
   } else
     await pollFor(

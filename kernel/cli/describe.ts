@@ -42,6 +42,14 @@ export function loopTable(loops: LoopStatus[]): string[] {
   return table([['NAME', 'STATE', 'PRESENCE', 'QUEUED', 'SPEND', 'FOLDER', 'NOTE'], ...rows]);
 }
 
+function describeAiball({ aiball }: LoopStatus): string {
+  if (aiball === null) return 'not in use';
+  const reach = aiball.reachable
+    ? `reachable${aiball.version === null ? '' : ` (v${oneLine(aiball.version, 40)})`}`
+    : 'unreachable';
+  return `${reach}, over ${aiball.connection === 'tcp' ? 'TCP' : 'its socket'} at ${oneLine(aiball.address)}`;
+}
+
 export function statusLines(status: LoopStatus): string[] {
   const { name, state, detail, held, tmux, pids, lastWakeAt, nextCheckAt } = status;
   const running = state !== 'stopped';
@@ -60,6 +68,8 @@ export function statusLines(status: LoopStatus): string[] {
     ['wakes', `${status.wakes}${lastWakeAt === null ? '' : `, the last ${fromNow(lastWakeAt)} ago`}`],
     ['spend', `$${status.spendUsd.toFixed(2)}, by Claude's own estimate`],
     ['guard', running && status.guard !== 'proxy' ? 'best effort: there is no proxy to see your keys' : null],
+    ['agent', status.agent],
+    ['aiball', status.kind === 'session' && running ? describeAiball(status) : null],
     ['processes', processes.length === 0 ? null : processes.join(', ')],
     ['tmux', tmux === null ? null : `tmux -S ${shellQuote(tmux.socket)} attach -t ${tmux.session}`],
   ];

@@ -1,61 +1,102 @@
-import type { Command } from 'commander';
-import { startDaemon, stopDaemon } from '../fleet/daemon.ts';
-import { isRunning, openLoop } from '../fleet/loops.ts';
-import { askSupervisor, type SupervisorInfo } from '../fleet/supervisor-link.ts';
-import { describeSupervisor } from './describe.ts';
+import { createInterface } from 'node:readline';
+import { type Command, Option } from 'commander';
+import { UsageError } from '../contract/errors.ts';
+import { oneLine, plural } from '../core/text.ts';
+import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
+import { emptyTrash, prunable, setZen } from '../fleet/lifecycle.ts';
+import { isRunning, openLoop, ourLoops } from '../fleet/loops.ts';
+import { relaunchLoop, reloadLoop } from '../fleet/relaunch.ts';
+import type { Variables } from '../store/env-file.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
 import { reportBoot } from './start-verbs.ts';
 
-function reportSupervisor(
-  options: JsonOption,
-  supervisor: SupervisorInfo | null,
-  line = describeSupervisor(supervisor),
-): void {
-  report(
-    options,
-    { running: supervisor !== null, host: supervisor?.host ?? null, pid: supervisor?.pid ?? null },
-    line,
-  );
-}
-
-function addDaemonVerbs(program: Command): void {
-  const daemon = program
-    .command('daemon')
-    .summary('control the supervisor that runs when the app does not')
-    .addHelpText('after', examples('claude-loop daemon status'));
-  const verb = (name: string, summary: string): Command =>
-    daemon.command(name).summary(summary).option('--json', 'print the result as JSON');
-  verb('start', 'start it in the background').action(async (options: JsonOption) => {
-    reportSupervisor(options, await startDaemon(root, process.env));
-  });
-  verb('stop', 'stop it; loops keep running').action(async (options: JsonOption) => {
-    const was = await stopDaemon(root);
-    if (was?.host === 'app')
-      reportSupervisor(options, was, 'The app is supervising, and goes on until you quit it.');
-    else
-      reportSupervisor(
-        options,
-        null,
-        'The daemon is stopped until claude-loop daemon start. Loops keep running.',
-      );
-  });
-  verb('status', 'say who is supervising').action(async (options: JsonOption) => {
-    reportSupervisor(options, await askSupervisor(root, 'status'));
-  });
-}
-
-export function loopVerb(program: Command, name: string, summary: string): Command {
+export function loopVerb(
+  program: Command,
+  name: string,
+  summary: string,
+  ...moreExamples: string[]
+): Command {
   return program
     .command(name)
     .summary(summary)
     .argument('[name]', "default: this folder's loop")
     .option('--json', 'print the result as JSON')
-    .addHelpText('after', examples(`claude-loop ${name} api`));
+    .addHelpText('after', examples(`claude-loop ${name} api`, ...moreExamples));
+}
+
+/** Run from inside the loop that it ends, the command must outlive its terminal. */
+function outliveTerminal(): void {
+  process.on('SIGHUP', () => undefined);
+}
+
+function collectChange(given: string, changes: Variables = {}): Variables {
+  const [, name = '', value = ''] = /^([^=]*)=(.*)$/s.exec(given) ?? [];
+  if (isLoopVariable(name)) return { ...changes, [name]: value };
+  throw new UsageError(
+    `--set takes a CL_ variable and its value, such as CL_INTERVAL=60, not "${oneLine(given.split('=')[0] ?? '', 60)}".`,
+  );
+}
+
+async function confirm(question: string): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
+  for await (const line of createInterface({ input: process.stdin })) {
+    process.stdin.destroy();
+    return /^y(?:es)?$/i.test(line.trim());
+  }
+  process.stderr.write('\n');
+  return false;
+}
+
+async function prune(options: JsonOption & { yes?: boolean; force?: boolean }): Promise<void> {
+  const { removable, kept } = prunable(root);
+  const names = removable.map(({ plate }) => plate.name);
+  const question = `Delete the state of ${plural(names.length, 'stopped loop')} (${names.join(', ')})?`;
+  const agreed =
+    names.length > 0 && (options.yes === true || options.force === true || (await confirm(question)));
+  const removed: string[] = [];
+  // One may have been started again while the question waited.
+  for (const name of agreed ? names.filter((candidate) => !isRunning(openLoop(root, candidate))) : []) {
+    await fleet.remove(name, false);
+    removed.push(name);
+  }
+  emptyTrash(root);
+  const nothing =
+    names.length === 0
+      ? 'Nothing to prune.'
+      : 'Nothing was removed. To prune without being asked, add --yes.';
+  report(
+    options,
+    { removed, kept: kept.map(({ plate }) => plate.name) },
+    removed.length === 0 ? nothing : `Removed ${removed.join(', ')}.`,
+    ...kept.map(
+      ({ plate, status }) =>
+        `Kept ${plate.name}, which ${status.queued > 0 ? 'has undelivered items' : 'is set to autostart'}.`,
+    ),
+  );
+}
+
+async function zen(
+  name: string | undefined,
+  options: JsonOption & { on?: boolean; off?: boolean; all?: boolean },
+): Promise<void> {
+  const all = options.all === true;
+  if (all && name !== undefined) throw new UsageError('Give a name or --all, not both.');
+  const names = all ? ourLoops(root).map(({ plate }) => plate.name) : [nameOrHere(name)];
+  // Toggling each by itself would leave a mixed fleet mixed.
+  const on = options.off === true ? false : options.on === true || all ? true : null;
+  const results = await Promise.all(
+    names.map(async (each) => ({ name: each, zen: await setZen(root, each, on) })),
+  );
+  const lines = results.map(
+    (result) => `${result.name}: zen is ${result.zen ? 'on, so nothing wakes it' : 'off'}`,
+  );
+  report(options, all ? results : results[0], ...(names.length === 0 ? ['No loops.'] : lines));
 }
 
 export function addLifecycleVerbs(program: Command): void {
-  loopVerb(program, 'stop', 'end Claude and its tmux session, and keep the state').action(
+  loopVerb(program, 'stop', 'end a loop cleanly, and keep its state').action(
     async (name: string | undefined, options: JsonOption) => {
+      outliveTerminal();
       const status = await fleet.stop(nameOrHere(name));
       report(
         options,
@@ -73,13 +114,65 @@ export function addLifecycleVerbs(program: Command): void {
     },
   );
 
+  loopVerb(program, 'restart', 'end Claude and start it again, with its conversation')
+    .option('--fresh', 'with a new conversation')
+    .addOption(new Option('--resume').hideHelp())
+    .action(async (name: string | undefined, options: JsonOption & { fresh?: boolean }) => {
+      outliveTerminal();
+      await reportBoot(
+        await relaunchLoop(root, process.env, nameOrHere(name), options.fresh),
+        options,
+        'Restarted',
+      );
+    });
+
+  loopVerb(
+    program,
+    'reload',
+    'read the settings again in a new kernel; Claude carries on',
+    'claude-loop reload api --set CL_INTERVAL=60',
+  )
+    .option(
+      '--set <variable=value>',
+      'pin a CL_ variable; an empty value clears it (repeatable)',
+      collectChange,
+    )
+    .action(async (name: string | undefined, options: JsonOption & { set?: Variables }) => {
+      const { status } = await reloadLoop(
+        root,
+        process.env,
+        nameOrHere(name),
+        withAbsolutePaths(options.set ?? {}, process.env),
+      );
+      report(options, status, `Reloaded ${status.name}.`);
+    });
+
+  loopVerb(
+    program,
+    'zen',
+    'mute a loop, or lift that: nothing is typed while it is on',
+    'claude-loop zen --all --off',
+  )
+    .option('--on', 'turn it on (the default is to toggle)')
+    .addOption(new Option('--off', 'turn it off').conflicts('on'))
+    .option('--all', 'every loop; on, unless --off')
+    .action(zen);
+
   loopVerb(program, 'rm', 'stop a loop and delete its state')
     .option('-f, --force', 'even with undelivered messages')
     .action(async (named: string | undefined, options: JsonOption & { force?: boolean }) => {
+      outliveTerminal();
       const name = nameOrHere(named);
       await fleet.remove(name, options.force === true);
       report(options, { name, removed: true }, `Removed ${name}.`);
     });
 
-  addDaemonVerbs(program);
+  program
+    .command('prune')
+    .summary('delete the state of stopped loops, after asking')
+    .option('-y, --yes', 'do not ask')
+    .addOption(new Option('-f, --force').hideHelp())
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', examples('claude-loop prune --yes'))
+    .action(prune);
 }

@@ -2,10 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { LoopError, UsageError } from '../contract/errors.ts';
 import { count } from '../contract/values.ts';
+import { isoTime } from '../core/clock.ts';
+import { classifyMessage } from '../core/recovery/classify-message.ts';
 import { classifyScreen } from '../core/screen/classify.ts';
 import { visibleText } from '../core/text.ts';
-import { tmuxOf } from '../fleet/kernels.ts';
-import { isRunning, type Loop, loopNameAt, openLoop } from '../fleet/loops.ts';
+import { isRunning, type Loop, loopNameAt, openLoop, paneOf } from '../fleet/loops.ts';
 import { askSupervisor } from '../fleet/supervisor-link.ts';
 import { lastLines, readUserFile } from '../store/files.ts';
 import { describeSupervisor, loopTable, statusLines } from './describe.ts';
@@ -34,7 +35,10 @@ export function wholeNumber(flag: string, most: number): (given: string) => numb
 
 async function paneLines(loop: Loop, lines: number): Promise<string[]> {
   const { plate, snapshot } = loop;
-  if (isRunning(loop)) return tmuxOf(plate, process.env).lastLines(plate.tmux.pane, lines);
+  if (isRunning(loop)) {
+    const { tmux, address } = paneOf(loop, process.env);
+    return tmux.lastLines(address.pane, lines);
+  }
   if (snapshot.ending?.output != null) return snapshot.ending.output.split('\n').slice(-lines);
   throw new LoopError(
     `${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`,
@@ -80,10 +84,19 @@ async function status(named: string | undefined, options: JsonOption): Promise<v
   report(options, { root, supervisor, loops }, describeSupervisor(supervisor), ...loopTable(loops));
 }
 
-function classify(options: { screen?: string }): void {
-  if (options.screen === undefined) throw new UsageError('classify needs --screen FILE.');
-  const capture = readUserFile(options.screen === '-' ? '/dev/stdin' : options.screen, 'screen capture');
-  report({ json: true }, classifyScreen(capture));
+function classify({ screen, message, now }: { screen?: string; message?: string; now?: string }): void {
+  if (screen !== undefined && message === undefined) {
+    return report(
+      { json: true },
+      classifyScreen(readUserFile(screen === '-' ? '/dev/stdin' : screen, 'screen capture')),
+    );
+  }
+  if (message === undefined || screen !== undefined)
+    throw new UsageError('classify needs --screen FILE or --message TEXT, and not both.');
+  const nowMs = now === undefined ? Date.now() : /^\d{4}-\d\d-\d\d/.test(now) ? Date.parse(now) : NaN;
+  if (Number.isNaN(nowMs)) throw new UsageError('--now must be an ISO time, such as 2026-04-15T09:43:47Z.');
+  const reading = classifyMessage(message, nowMs);
+  report({ json: true }, { class: reading.class, resetsAt: isoTime(reading.resetsAtMs) });
 }
 
 export function addLookVerbs(program: Command): void {
@@ -121,10 +134,32 @@ export function addLookVerbs(program: Command): void {
     .action(tail);
 
   program
+    .command('log', { hidden: true })
+    .argument('[name]')
+    .option('-n, --lines <count>', 'how many lines', wholeNumber('--lines', 20_000), 50)
+    .option('-f, --follow', 'follow it')
+    .option('--json', 'print the lines as JSON')
+    .action((name: string | undefined, options: TailOptions) =>
+      tail(name, { follow: false, ...options, timer: true }),
+    );
+  program
+    .command('inspect', { hidden: true })
+    .argument('[name]')
+    .action((name: string | undefined) => status(nameOrHere(name), { json: true }));
+
+  program
     .command('classify')
-    .summary('say how claude-loop reads a screen')
+    .summary('say how claude-loop reads a screen or an error message')
     .option('--screen <file>', 'the output of tmux capture-pane -p -e, or - for standard input')
+    .option('--message <text>', 'an error or limit line')
+    .option('--now <iso>', 'the time at which the message appeared')
     .option('--json', 'accepted; the answer is always JSON')
-    .addHelpText('after', examples('tmux capture-pane -p -e | claude-loop classify --screen -'))
+    .addHelpText(
+      'after',
+      examples(
+        'tmux capture-pane -p -e | claude-loop classify --screen -',
+        'claude-loop classify --message "API Error: 529 Overloaded"',
+      ),
+    )
     .action(classify);
 }

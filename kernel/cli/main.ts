@@ -3,6 +3,9 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { hasCode, LoopError, messageOf, UsageError } from '../contract/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
+import { addConfigVerb } from './config-verb.ts';
+import { addDaemonVerbs } from './daemon-verbs.ts';
+import { addWatchVerb } from './watch-verb.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
@@ -35,14 +38,22 @@ function buildProgram(afterDashes: string[]): Command {
   addSourceVerbs(program);
   addLifecycleVerbs(program);
   addDiagnosisVerbs(program);
+  addWatchVerb(program);
+  addConfigVerb(program);
+  addDaemonVerbs(program);
   return program;
 }
 
+/** No verb, or a flag first, means `start`, except for the few flags that stand for a verb. */
+function withVerb(args: string[]): string[] {
+  const [first = '--', ...rest] = args;
+  if (!first.startsWith('-') || OWN_FLAGS.includes(first)) return args;
+  if (first === '--tail' || first === '--reload') return [first.slice(2), ...rest];
+  return [['--log', '--timer', '--stop-hook'].includes(first) ? 'tail' : 'start', ...args];
+}
+
 async function run(args: string[]): Promise<void> {
-  // No verb, or a flag first, means `start`.
-  const [first] = args;
-  const words =
-    first === undefined || (first.startsWith('-') && !OWN_FLAGS.includes(first)) ? ['start', ...args] : args;
+  const words = withVerb(args);
   const [verb = ''] = words;
   const dashes = TAKE_WORDS_AFTER_DASHES.includes(verb) ? words.indexOf('--') : -1;
   const program = buildProgram(dashes < 0 ? [] : words.slice(dashes + 1));
@@ -64,6 +75,11 @@ process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? 0 :
 try {
   await run(process.argv.slice(2));
 } catch (error) {
-  warn(oneLine(messageOf(error), 1000));
+  const full = hasCode(error, 'ENOSPC', 'EDQUOT', 'SQLITE_FULL');
+  warn(
+    full
+      ? 'The disk is full, so nothing was stored. Free some space and try again.'
+      : oneLine(messageOf(error), 1000),
+  );
   process.exitCode = error instanceof LoopError ? error.exitCode : 1;
 }

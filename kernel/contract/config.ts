@@ -3,8 +3,8 @@ import { drainedStrategySchema, gatesSchema, promptsSchema } from './wake-config
 import { amount, count, flag, matching, milliseconds, oneOf, seconds, text, textList } from './values.ts';
 
 export interface Setting<T> {
-  /** Its dotted path in a config file. */
-  key: string;
+  /** Its dotted path in a config file; null for one that a project's file may not set. */
+  key: string | null;
   /** Null for a setting that only a file can hold. */
   variable: string | null;
   schema: z.ZodType<T>;
@@ -12,17 +12,13 @@ export interface Setting<T> {
 }
 
 function setting<T>(
-  key: string,
+  key: string | null,
   variable: string | null,
   schema: z.ZodType<T>,
   fallback: NoInfer<T>,
 ): Setting<T> {
-  return {
-    key: key.includes('.') || key === 'prompts' ? key : `claude_loop.${key}`,
-    variable,
-    schema,
-    fallback,
-  };
+  const whole = key === null || key.includes('.') || key === 'prompts';
+  return { key: whole ? key : `claude_loop.${key}`, variable, schema, fallback };
 }
 
 const KEY = String.raw`(?:(?:ctrl|alt)\+){0,2}(?:f[1-9]|f1[0-2]|esc|tab|enter|space|bs|del|\S)`;
@@ -62,7 +58,7 @@ export const SETTINGS = {
   afkKey: setting('afk_key', 'CL_AFK_KEY', afkKey, 'f9'),
   afkWindowMs: setting('afk_window_ms', 'CL_AFK_WINDOW_MS', milliseconds(0), 60),
   permissionMode: setting('permission_mode', 'CL_PERMISSION_MODE', permissionMode, ''),
-  claudeCommand: setting('claude_cmd', 'CL_CLAUDE_CMD', text, ''),
+  claudeCommand: setting(null, 'CL_CLAUDE_CMD', text, ''),
   proxy: setting('proxy_impl', 'CL_PROXY_IMPL', oneOf('rust', 'python', 'none'), 'rust'),
   paneProbeMs: setting('pane_probe_slow_ms', 'CL_PANE_PROBE_SLOW_MS', milliseconds(50), 1000),
   paneCacheFrames: setting('pane_cache_frames', 'CL_PANE_CAPTURE_FRAMES', count(0, 100_000), 0),
@@ -81,7 +77,7 @@ export const SETTINGS = {
   drainedStrategy: setting('drained_strategy', 'CL_DRAINED_STRATEGY', drainedStrategySchema, 'once'),
   backlogCooldownSeconds: setting('backlog_cooldown_seconds', 'CL_BACKLOG_COOLDOWN_SEC', seconds(0), 3600),
   aiballUrl: setting(
-    'remote.url',
+    null,
     'AIBALL_URL',
     matching('an http or https address', /^(?:https?:\/\/[^\s@]+)?$/),
     '',

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { causeSchema } from './recovery.ts';
 import { afkModeSchema, loopStateSchema } from './status.ts';
 
 export const turnOutcomeSchema = z.enum(['finished', 'interrupted', 'failed']);
@@ -27,6 +28,17 @@ export const loopEventSchema = z.discriminatedUnion('type', [
   typedWakeSchema.extend({ type: z.literal('wake.typed') }),
   z.object({ type: z.literal('wake.delivered'), nonce: z.string(), source: z.string() }),
   z.object({ type: z.literal('wake.withdrawn'), nonce: z.string(), why: z.string() }),
+  z.object({ type: z.literal('dialog.dismissed'), dialog: z.string() }),
+  z.object({
+    type: z.literal('recovery.planned'),
+    cause: causeSchema,
+    attempts: z.int(),
+    until: z.iso.datetime().nullable(),
+  }),
+  z.object({ type: z.literal('recovery.escalated'), cause: causeSchema }),
+  z.object({ type: z.literal('recovery.ended'), cause: causeSchema }),
+  /** The wall clock jumped: forwards over a sleep, or either way when it was set. */
+  z.object({ type: z.literal('clock.stepped'), deltaMs: z.number() }),
   z.object({ type: z.literal('loop.ended'), cause: z.string() }),
 ]);
 export type LoopEvent = z.infer<typeof loopEventSchema>;

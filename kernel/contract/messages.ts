@@ -50,6 +50,8 @@ const requestSchema = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal('wake') }),
   z.object({ verb: z.literal('afk'), mode: z.union([afkModeSchema, z.literal('cycle')]) }),
   z.object({ verb: z.literal('stop') }),
+  /** The kernel exits and leaves the loop running, for another to take over. */
+  z.object({ verb: z.literal('retire') }),
 ]);
 export type Request = z.infer<typeof requestSchema>;
 
@@ -57,6 +59,8 @@ export const toKernelSchema = z.discriminatedUnion('type', [
   proxyMessageSchema,
   claudeMessageSchema,
   z.object({ type: z.literal('request'), request: requestSchema }),
+  /** Asks for the variables that the loop was started with, which live in memory only. */
+  z.object({ type: z.literal('environment') }),
   /** Asks for the status now and at every change. */
   z.object({ type: z.literal('subscribe'), supervisor: z.boolean() }),
 ]);
@@ -64,6 +68,7 @@ export type ToKernel = z.infer<typeof toKernelSchema>;
 
 export const toClientSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('status'), status: loopStatusSchema }),
+  z.object({ type: z.literal('environment'), env: z.record(z.string(), z.string()) }),
   z.object({ type: z.literal('error'), message: z.string() }),
 ]);
 export type ToClient = z.infer<typeof toClientSchema>;

@@ -1,33 +1,63 @@
 import * as z from 'zod';
 import { configSchema } from './config.ts';
-import { tmuxAddressSchema } from './status.ts';
+import { processIdSchema } from './snapshot.ts';
+import { afkModeSchema, tmuxAddressSchema } from './status.ts';
 
 /** Tells our folders from those of the original claude-loop, which has a plate.json too. */
 export const PLATE_FORMAT = 'claude-loop/plate';
 
-/** plate.json: how a loop was set up. */
-export const plateSchema = z.object({
+const baseSchema = z.object({
   format: z.literal(PLATE_FORMAT),
   version: z.literal(1),
   name: z.string(),
-  kind: z.literal('session'),
   cwd: z.string(),
-  /** New at each start of Claude, so that nothing mistakes an earlier run's state for this one's. */
+  /** New at each start, so that nothing mistakes an earlier run's state for this one's. */
   runId: z.string(),
   startedAt: z.iso.datetime(),
   config: configSchema,
+  /** The names, never the values, of the credential variables that the loop started with. */
+  credentialNames: z.array(z.string()),
+});
+
+const sessionPlateSchema = baseSchema.extend({
+  kind: z.literal('session'),
   /** What we wrote to the `env` file, from the start's flags and from the config. Any other line there is the user's. */
   variables: z.object({ flags: z.record(z.string(), z.string()), derived: z.record(z.string(), z.string()) }),
   claudeArgs: z.array(z.string()),
-  /** Whether this run began with the presence hold armed. */
-  wait: z.boolean(),
+  /** The AFK mode that this run takes when its boot ends. */
+  afkMode: afkModeSchema,
   proxied: z.boolean(),
-  /** The names, never the values, of the credential variables that the loop started with. */
-  credentialNames: z.array(z.string()),
   mux: z.string(),
   tmux: tmuxAddressSchema,
   /** It may share its folder with another loop. */
   forced: z.boolean(),
   demo: z.boolean(),
 });
+export type SessionPlate = z.infer<typeof sessionPlateSchema>;
+
+const watchPlateSchema = baseSchema.extend({
+  kind: z.literal('watch'),
+  mux: z.string(),
+  /** On the user's own server. The pane is where Claude was last found, or empty. */
+  tmux: tmuxAddressSchema,
+  watch: z.object({
+    dryRun: z.boolean(),
+    /** Typed into the pane's shell when Claude has died; empty to only escalate. */
+    resumeCommand: z.string(),
+    confirmPolls: z.int(),
+    proximityLines: z.int(),
+    recentErrorPolls: z.int(),
+    stuckPolls: z.int(),
+    deadSeconds: z.number(),
+    /** The command in the foreground that the watch ends with; null when it is detached. */
+    owner: processIdSchema.nullable(),
+  }),
+});
+export type WatchPlate = z.infer<typeof watchPlateSchema>;
+
+/** plate.json: how a loop was set up. */
+export const plateSchema = z.discriminatedUnion('kind', [sessionPlateSchema, watchPlateSchema]);
 export type Plate = z.infer<typeof plateSchema>;
+
+/** A loop that lives in a tmux pane. */
+export type PanePlate = SessionPlate | WatchPlate;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { recoveryMemorySchema } from './recovery.ts';
 import { afkModeSchema, loopStatusSchema } from './status.ts';
 
 /** A pid, with the start time that tells its process from a later one with the same number. */
@@ -24,17 +25,21 @@ export const historySchema = z.object({
   /** A prompt among Claude's arguments, which a resumed conversation must not get again. */
   openingPrompt: z.string().nullable().default(null),
   spendUsd: z.number().default(0),
-  /** Claude's own running total at its last reading, and the conversation that it was for. */
-  reading: z.object({ sessionId: z.string(), usd: z.number() }).nullable().default(null),
+  /** Claude's own running total at its last reading, and its conversation: null if the reading was lost. */
+  reading: z.object({ sessionId: z.string().nullable(), usd: z.number() }).nullable().default(null),
   /** What each source of work remembers, under its name. */
   sources: z.record(z.string(), z.unknown()).default({}),
+  recovery: recoveryMemorySchema.prefault({}),
+  /** When Claude crashed, the last few times. */
+  crashesAtMs: z.array(z.number()).default([]),
   wakes: z.int().default(0),
   lastWakeAt: z.iso.datetime().nullable().default(null),
 });
 export type History = z.infer<typeof historySchema>;
 
 export const endingSchema = z.object({
-  cause: z.enum(['stopped', 'exited', 'crashed', 'killed', 'lost']),
+  /** `terminated` is a stop by signal, which is also how a system shuts down. */
+  cause: z.enum(['stopped', 'terminated', 'exited', 'crashed', 'killed', 'lost', 'finished']),
   text: z.string(),
   /** The last lines in the pane, when Claude failed. */
   output: z.string().nullable(),

@@ -60,6 +60,8 @@ export const loopStatusSchema = z.object({
   detail: z.string().nullable(),
   presence: presenceWordSchema,
   afk: z.object({ mode: afkModeSchema, until: z.iso.datetime().nullable() }),
+  /** The key that cycles the AFK modes, as it is shown. */
+  afkKey: z.string(),
   held: holdSchema.nullable(),
   /** Things that are wrong without holding the loop, such as a check that cannot run. */
   problems: z.array(z.string()),

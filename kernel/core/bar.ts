@@ -1,4 +1,5 @@
-import type { LoopState, LoopStatus, PresenceWord } from '../contract/status.ts';
+import type { Config } from '../contract/config.ts';
+import type { LoopStatus, PresenceWord } from '../contract/status.ts';
 import { oneLine } from './text.ts';
 
 const WORD_COLOURS: Record<PresenceWord, string> = {
@@ -8,15 +9,17 @@ const WORD_COLOURS: Record<PresenceWord, string> = {
   loop: 'green',
 };
 
-const STATE_BACKGROUNDS: Record<LoopState, string> = {
-  boot: 'colour94',
-  idle: 'colour236',
-  busy: 'colour24',
+const STATE_BACKGROUNDS = {
   'needs-you': 'colour88',
   recovering: 'colour54',
   limited: 'colour54',
   stopped: 'colour236',
 };
+
+export interface BarLook {
+  afkKey: string;
+  colours: Pick<Config, 'barColour' | 'bootColour' | 'idleColour' | 'busyColour'>;
+}
 
 export interface Bar {
   /** tmux options and their values. */
@@ -43,7 +46,13 @@ function afkChunk(
 }
 
 /** The tmux bar for a status. resources/tmux.conf lays these options out. */
-export function barFor(status: LoopStatus, afkKey: string, nowMs: number): Bar {
+export function barFor(status: LoopStatus, { afkKey, colours }: BarLook, nowMs: number): Bar {
+  const backgrounds = {
+    ...STATE_BACKGROUNDS,
+    boot: colours.bootColour,
+    idle: colours.idleColour,
+    busy: colours.busyColour,
+  };
   const [chunk, chunkStyle, repaintInMs] = afkChunk(status, literal(afkKey), nowMs);
   const waiting = status.queued > 0 ? `${status.queued} queued` : status.workWaiting ? 'work waiting' : null;
   const reason = status.held === null ? (status.problems[0] ?? status.detail) : `held: ${status.held.text}`;
@@ -56,7 +65,8 @@ export function barFor(status: LoopStatus, afkKey: string, nowMs: number): Bar {
       '@cl_held': literal([waiting, reason].filter((part) => part !== null).join(' · ')),
       '@cl_afk_state': chunk,
       '@cl_afk_style': chunkStyle,
-      'status-bg': STATE_BACKGROUNDS[status.state],
+      'status-fg': colours.barColour,
+      'status-bg': backgrounds[status.state],
     },
     repaintInMs,
   };

@@ -7,15 +7,24 @@ import { oneLine } from './text.ts';
 
 export type Activity = 'idle' | 'working' | 'background' | 'compacting' | 'blocked' | 'failed';
 
+export interface RecoveryHold {
+  state: 'recovering' | 'limited' | 'needs-you';
+  held: Hold;
+}
+
 export interface Situation {
   boot: 'loading' | 'overdue' | 'sealed';
   activity: Activity;
   /** What Claude says that it is waiting for, in its session file or through OSC 7501. */
   waitingFor: string | null;
-  failure: string | null;
   screen: ScreenReading | null;
   /** The screen has been unreadable for longer than a redraw takes. */
   unreadable: boolean;
+  /** The only sign of work is a queued prompt, and it is stuck. */
+  queueStalled: boolean;
+  recovery: RecoveryHold | null;
+  continueDue: boolean;
+  doubtedFailure: boolean;
   /** Our own text is on its way through the prompt, and is no human's draft. */
   delivering: boolean;
   undelivered: boolean;
@@ -54,10 +63,10 @@ function dialogHold({ screen, waitingFor }: Situation): Hold | null {
   return hold('dialog', `${dialogTitle(kind ?? 'other')} is waiting for you${about}`);
 }
 
-function busyDetail({ activity, screen }: Situation): string | null {
+function busyDetail({ activity, screen, queueStalled }: Situation): string | null {
   if (activity === 'background') return 'Waiting on background work';
   if (activity === 'compacting') return 'Compacting the conversation';
-  return activity === 'working' || screen?.screen === 'busy' ? 'Claude is working' : null;
+  return activity === 'working' || (screen?.screen === 'busy' && !queueStalled) ? 'Claude is working' : null;
 }
 
 function presenceHold({ typing, forced, afkMode, afkUntilMs, afkKey }: Situation): Hold | null {
@@ -74,42 +83,63 @@ function presenceWord({ typing, boot, afkMode }: Situation): PresenceWord {
   return afkMode === 'away' ? 'loop' : 'wait';
 }
 
+function dialogState({ screen, recovery }: Situation, dialog: Hold): [LoopState, Hold] {
+  // Neither of these wants an answer, and both are dismissed once the user is away.
+  if (screen?.dialog === 'feedback') return [recovery?.state ?? 'idle', dialog];
+  const limited = recovery?.state === 'limited' ? recovery.held : null;
+  if (screen?.dialog === 'usage-limit')
+    return ['limited', limited ?? hold('limit', screen.failure ?? dialog.text)];
+  // The limit menu is reported a moment before it is drawn, and after it has gone.
+  return limited !== null && screen?.dialog == null ? ['limited', limited] : ['needs-you', dialog];
+}
+
+/** What is in the way of typing, whoever asks. */
+function obstacle(now: Situation): Hold | null {
+  if (now.unreadable) return hold('unknown-screen', 'The screen is not one that claude-loop knows');
+  return now.screen?.draft != null && !now.delivering ? hold('draft', 'A draft is in the prompt') : null;
+}
+
+function backoffHold({ backoff, forced, continueDue }: Situation): Hold | null {
+  if (backoff === null || forced || continueDue) return null;
+  return hold(
+    'backoff',
+    `Backing off: there is still work, but ${backoff.turns} turns in a row did nothing`,
+    backoff.untilMs,
+  );
+}
+
 function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | null] {
   const dialog = dialogHold(now);
-  if (dialog !== null) return ['needs-you', dialog];
+  if (dialog !== null) return dialogState(now, dialog);
   if (now.boot === 'overdue') return ['needs-you', hold('unknown-screen', 'Claude has not shown its prompt')];
   if (now.boot === 'loading') return ['boot', hold('boot', 'Claude is starting')];
 
+  const { recovery, outer } = now;
   const presence = presenceHold(now);
-  if (busy !== null) return ['busy', presence ?? now.outer ?? (now.workWaiting ? hold('busy', busy) : null)];
+  if (recovery !== null && !now.continueDue) return [recovery.state, recovery.held];
+  if (busy !== null) return ['busy', outer ?? presence ?? (now.workWaiting ? hold('busy', busy) : null)];
 
+  const resting = recovery?.state ?? 'idle';
+  const inTheWay = obstacle(now);
   // With a human at the keyboard, what is in the way is theirs and no cause for alarm.
-  const stalled = now.workWaiting && now.afkMode === 'away' && !now.typing ? 'needs-you' : 'idle';
-  if (now.unreadable)
-    return [stalled, hold('unknown-screen', 'The screen is not one that claude-loop knows')];
-  if (now.screen?.draft != null && !now.delivering)
-    return [stalled, hold('draft', 'A draft is in the prompt')];
+  const stalls = now.workWaiting && now.afkMode === 'away' && !now.typing;
+  if (inTheWay !== null) return [stalls ? 'needs-you' : resting, inTheWay];
   if (now.undelivered)
     return ['needs-you', hold('undelivered', 'Three wakes were typed and none arrived; wake tries again')];
-  if (now.failure !== null && !now.forced) return ['needs-you', hold('error', oneLine(now.failure))];
-  if (presence !== null || now.outer !== null) return ['idle', now.outer ?? presence];
-  if (now.backoff === null || now.forced) return ['idle', null];
-  const { turns, untilMs } = now.backoff;
-  return [
-    'idle',
-    hold('backoff', `Backing off: there is still work, but ${turns} turns in a row did nothing`, untilMs),
-  ];
+  return [resting, outer ?? presence ?? backoffHold(now)];
 }
 
 export function judge(now: Situation): Verdict {
   const busy = busyDetail(now);
   const [state, held] = stateAndHold(now, busy);
   const emptyPrompt = now.screen !== null && now.screen.screen !== 'unknown' && now.screen.draft === null;
+  // An error that only the screen shows is not believed yet, but nothing ordinary is typed after it.
+  const doubted = now.doubtedFailure && !now.continueDue;
   return {
     state,
     presence: presenceWord(now),
-    detail: state === 'busy' ? busy : null,
+    detail: state === 'busy' ? busy : now.continueDue ? (now.recovery?.held.text ?? null) : null,
     held,
-    clear: held === null && busy === null && emptyPrompt,
+    clear: held === null && busy === null && emptyPrompt && !doubted,
   };
 }

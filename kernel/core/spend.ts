@@ -6,7 +6,8 @@ import type { History } from '../contract/snapshot.ts';
  */
 export function withReading(history: History, sessionId: string, usd: number): History {
   const last = history.reading;
-  const addedUsd = last?.sessionId === sessionId ? Math.max(0, usd - last.usd) : usd;
+  const countedUsd = last?.sessionId === sessionId ? last.usd : last?.sessionId === null ? usd : 0;
+  const addedUsd = Math.max(0, usd - countedUsd);
   return {
     ...history,
     spendUsd: Math.round((history.spendUsd + addedUsd) * 1e9) / 1e9,

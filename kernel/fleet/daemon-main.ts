@@ -1,8 +1,9 @@
-// The headless supervisor: `daemon.js [--while-needed]`.
-import { existsSync } from 'node:fs';
+// The headless supervisor: `daemon.js [--detached] [--while-needed]`.
+import { existsSync, rmSync } from 'node:fs';
 import { LoopError } from '../contract/errors.ts';
+import { buildStamp } from '../store/install.ts';
 import { stateRoot } from '../store/paths.ts';
-import { supervisorPaths } from '../store/supervisor-files.ts';
+import { spawnDaemon, supervisorPaths } from '../store/supervisor-files.ts';
 import { showDesktopNotice } from './desktop-notice.ts';
 import { supervise } from './supervisor.ts';
 
@@ -11,6 +12,8 @@ const UNNEEDED_MS = 60_000;
 
 const root = stateRoot(process.env);
 const paths = supervisorPaths(root);
+const build = buildStamp();
+const detached = process.argv.includes('--detached');
 let whileNeeded = process.argv.includes('--while-needed');
 const { promise: finished, resolve: finish } = Promise.withResolvers<unknown>();
 let unneeded: NodeJS.Timeout | undefined;
@@ -36,12 +39,16 @@ try {
   // With its lock file deleted it would no longer be the only one.
   setInterval(() => {
     if (!existsSync(paths.lock)) finish(null);
+    // One that a terminal or a service manager runs is theirs to restart.
+    else if (detached && ![build, 'none'].includes(buildStamp())) finish('upgrade');
   }, 5000);
   // It may have been on its way up when the user stopped the daemon.
   if (whileNeeded && existsSync(paths.stopped)) finish(null);
+  if (!detached) rmSync(paths.stopped, { force: true });
   if (!whileNeeded) console.log(`Supervising the loops in ${root}. Stopping the daemon leaves them running.`);
-  await finished;
+  const why = await finished;
   await supervisor.close();
+  if (why === 'upgrade') spawnDaemon(root, process.env, !whileNeeded);
 } catch (error) {
   if (!(error instanceof LoopError)) throw error;
   if (!whileNeeded) console.log(error.message);

@@ -1,4 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
+import { withoutParentMarkers } from '../claude/environment.ts';
 import { LoopError } from '../contract/errors.ts';
 import { writeAtomic } from '../store/files.ts';
 import { awaitExit, identify } from '../store/processes.ts';
@@ -13,7 +14,7 @@ export async function startDaemon(root: string, env: NodeJS.ProcessEnv): Promise
   rmSync(supervisorPaths(root).stopped, { force: true });
   const running = await askSupervisor(root, 'stay');
   if (running !== null) return running;
-  spawnDaemon(root, env, true);
+  spawnDaemon(root, withoutParentMarkers(env), true);
   const started = await pollFor(DAEMON_WAIT_MS, () => askSupervisor(root, 'stay'));
   if (started === null)
     throw new LoopError(`The daemon did not start. See why in ${supervisorPaths(root).log}`);

@@ -6,8 +6,9 @@ import { askKernel } from '../loop/socket-client.ts';
 import { Inbox } from '../store/inbox.ts';
 import { loopPaths } from '../store/paths.ts';
 import { pollFor } from '../store/waiting.ts';
-import { startDemo } from './demo/start.ts';
-import { relaunchLoop, removeLoop, stopLoop } from './lifecycle.ts';
+import { isDemo, startDemo } from './demo/start.ts';
+import { removeLoop, stopLoop } from './lifecycle.ts';
+import { relaunchLoop } from './relaunch.ts';
 import { isOurs, isRunning, listLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
 
 /** Long enough for the supervisor to bring a dead kernel back. */
@@ -41,7 +42,7 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     resume: async (name) => {
       const loop = openLoop(root, name);
       if (isRunning(loop)) return loop.status;
-      return loop.plate.demo ? demo() : (await relaunchLoop(root, env, name)).loop.status;
+      return isDemo(loop) ? demo() : (await relaunchLoop(root, env, name)).status;
     },
     remove: (name, force) => removeLoop(root, env, name, force),
     demo,

@@ -1,33 +1,93 @@
 // The kernel process: `kernel.js ROOT NAME`.
 import { existsSync } from 'node:fs';
 import type { Environment } from '../claude/environment.ts';
-import { SessionKernel } from '../session/kernel.ts';
+import type { Plate } from '../contract/plate.ts';
+import type { Ending } from '../contract/snapshot.ts';
+import { runEscalation } from '../loop/escalation.ts';
+import { type Driver, KernelShell } from '../loop/shell.ts';
 import { writeAtomic } from '../store/files.ts';
+import { distPath } from '../store/install.ts';
 import { awaitLock } from '../store/lock.ts';
 import { openLog } from '../store/log.ts';
-import { readPlate, readRunSnapshot } from '../store/loop-files.ts';
-import { loopPaths } from '../store/paths.ts';
+import { readPlate, readRunSnapshot, readSnapshot } from '../store/loop-files.ts';
+import { type LoopPaths, loopPaths } from '../store/paths.ts';
+import { spawnDetached } from '../store/processes.ts';
+import { watchFolder } from '../store/watch.ts';
+import { spawnKernel } from './kernels.ts';
+import { mayRestart } from './restart-policy.ts';
 
 /** Long enough for a kernel that is on its way out to let go. */
-const LOCK_WAIT_MS = 2000;
+const LOCK_WAIT_MS = 1000;
+/** An upgrade replaces several files, and a busy loop is asked again later. */
+const UPGRADE_LOOK_MS = 2000;
+
+const TERMINATED: Ending = { cause: 'terminated', text: 'Stopped by a signal', output: null };
+
+async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[KernelShell, Driver]> {
+  const log = openLog(paths.log, plate.config.logLevel);
+  switch (plate.kind) {
+    case 'session': {
+      const { SessionDriver } = await import('../session/driver.ts');
+      const shell = new KernelShell(paths, plate, env, log);
+      return [shell, new SessionDriver(shell)];
+    }
+    case 'watch': {
+      const { WatchDriver } = await import('../watch/driver.ts');
+      const shell = new KernelShell(paths, plate, env, log);
+      return [shell, new WatchDriver(shell)];
+    }
+  }
+}
+
+/** Calls back once a new build is in place and the loop is at rest. */
+function watchForUpgrade(shell: KernelShell, upgrade: () => void): void {
+  let timer: NodeJS.Timeout | undefined;
+  const lookSoon = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      if (shell.canUpgrade) upgrade();
+      else if (shell.outdated) lookSoon();
+    }, UPGRADE_LOOK_MS);
+  };
+  shell.onClose(watchFolder(distPath(), lookSoon));
+  // An upgrade that replaces the whole folder ends the watch on it.
+  setInterval(lookSoon, 60_000);
+}
 
 async function main(root: string, name: string): Promise<void> {
   const paths = loopPaths(root, name);
-  if (!existsSync(paths.plate) || (await awaitLock(paths.lock, LOCK_WAIT_MS)) === null) return;
+  const env = { ...process.env } as Environment;
+  delete env.ELECTRON_RUN_AS_NODE;
+  const runVerb = (verb: string): void => {
+    spawnDetached('cli.js', [verb, name], { ...env, CLAUDE_LOOP_STATE_ROOT: root }, paths.log);
+  };
+  const lock = existsSync(paths.plate) ? await awaitLock(paths.lock, LOCK_WAIT_MS) : null;
+  if (lock === null) return;
   const plate = readPlate(paths);
   if (readRunSnapshot(paths, plate)?.ending != null) return;
 
-  const env = { ...process.env } as Environment;
-  delete env.ELECTRON_RUN_AS_NODE;
-  const kernel = new SessionKernel(paths, plate, env, openLog(paths.log));
-  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void kernel.stop());
+  const [shell, driver] = await open(paths, plate, env);
+  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void shell.end(TERMINATED));
+  process.on('SIGHUP', () => runVerb('restart')).on('SIGUSR2', () => runVerb('reload'));
+  const successor = { wanted: false };
+  watchForUpgrade(shell, () => {
+    shell.log('info', 'upgrade', 'Handing over to the new build');
+    successor.wanted = true;
+    shell.retire();
+  });
   try {
     writeAtomic(paths.pid, `${process.pid}\n`);
   } catch {
     // A full disk is reported in the status, and must not keep the kernel from running.
   }
-  await kernel.start();
-  await kernel.ended;
+  const ending = await shell.run(driver);
+  lock.release();
+  if (successor.wanted) spawnKernel(paths, env);
+  else if (ending?.cause === 'crashed' && (readSnapshot(paths)?.pilot.sealed ?? false)) {
+    if (mayRestart(plate, shell.history, Date.now())) runVerb('resume');
+    else
+      await runEscalation(plate.config.escalateCommand, `${name}: ${ending.text}`, plate.cwd, env, shell.log);
+  }
 }
 
 await main(process.argv[2] ?? '', process.argv[3] ?? '');

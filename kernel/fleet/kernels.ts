@@ -1,44 +1,72 @@
-// Starting a loop's kernel, and the environment to start it with.
-import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
-import type { Plate } from '../contract/plate.ts';
+// Starting and replacing a loop's kernel, and the environment to start it with.
+import type { Environment } from '../claude/environment.ts';
+import { loginEnvironment } from '../claude/login-environment.ts';
+import { LoopError } from '../contract/errors.ts';
+import { toClientSchema, type ToKernel } from '../contract/messages.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
-import { Tmux } from '../mux/tmux.ts';
+import { exchange } from '../loop/socket-client.ts';
+import { type Lock, tryLock } from '../store/lock.ts';
+import { readSnapshot } from '../store/loop-files.ts';
 import type { LoopPaths } from '../store/paths.ts';
-import { spawnDetached } from '../store/processes.ts';
+import { isAlive, signal, spawnDetached } from '../store/processes.ts';
+import { pollFor } from '../store/waiting.ts';
+import { tmuxOf } from './kinds.ts';
+import type { Loop } from './loops.ts';
+
+const ENVIRONMENT_ANSWER_MS = 2000;
+const SEIZE_MS = 20_000;
 
 /** Environments that this process has seen, by loop folder. They are never written to disk. */
 const remembered = new Map<string, Environment>();
 
-export function tmuxOf(plate: Plate, env: NodeJS.ProcessEnv): Tmux {
-  return new Tmux(plate.mux, plate.tmux.socket, env);
-}
-
-/** The environment that a loop was started with: from its tmux server, else from memory; null if both are gone. */
-export async function loopEnvironment(
-  paths: LoopPaths,
-  plate: Plate,
+async function liveEnvironment(
+  { paths, plate, snapshot }: Loop,
   env: NodeJS.ProcessEnv,
 ): Promise<Environment | null> {
-  const live = await tmuxOf(plate, env)
-    .environment()
-    .catch(() => null);
-  if (live !== null) remembered.set(paths.dir, live);
-  return remembered.get(paths.dir) ?? null;
+  const fromServer =
+    plate.kind === 'session'
+      ? await tmuxOf(plate, env)
+          .environment()
+          .catch(() => null)
+      : null;
+  if (fromServer !== null || !isAlive(snapshot.processes.kernel)) return fromServer;
+  const answer = await exchange(
+    paths.socket,
+    { type: 'environment' } satisfies ToKernel,
+    toClientSchema,
+    ENVIRONMENT_ANSWER_MS,
+  );
+  return answer?.type === 'environment' ? answer.env : null;
+}
+
+/** The environment that a loop was started with: from its tmux server or its kernel, else from memory; null if all are gone. */
+export async function loopEnvironment(loop: Loop, env: NodeJS.ProcessEnv): Promise<Environment | null> {
+  const live = await liveEnvironment(loop, env);
+  if (live !== null) remembered.set(loop.paths.dir, live);
+  return remembered.get(loop.paths.dir) ?? null;
 }
 
 export function forgetEnvironment(paths: LoopPaths): void {
   remembered.delete(paths.dir);
 }
 
-export function spawnKernel(paths: LoopPaths, env: Environment): ProcessId | null {
+export function spawnKernel(paths: LoopPaths, env: NodeJS.ProcessEnv): ProcessId | null {
   return spawnDetached('kernel.js', [paths.root, paths.name], env, paths.log);
 }
 
 /** Starts a kernel for a loop that has lost its own. If the pane has gone too, that kernel records so and exits. */
-export async function reviveKernel(
-  paths: LoopPaths,
-  plate: Plate,
-  env: NodeJS.ProcessEnv,
-): Promise<ProcessId | null> {
-  return spawnKernel(paths, (await loopEnvironment(paths, plate, env)) ?? withoutParentMarkers(env));
+export async function reviveKernel(loop: Loop, env: NodeJS.ProcessEnv): Promise<ProcessId | null> {
+  return spawnKernel(loop.paths, (await loopEnvironment(loop, env)) ?? (await loginEnvironment(env)));
+}
+
+/** Takes the place of a loop's kernel. One that has not let go after `patienceMs` is killed. */
+export async function seizeLoop(paths: LoopPaths, patienceMs: number): Promise<Lock> {
+  const kill = (): Lock | null => {
+    signal(readSnapshot(paths)?.processes.kernel ?? null, 'SIGKILL');
+    return tryLock(paths.lock);
+  };
+  const lock = (await pollFor(patienceMs, () => tryLock(paths.lock))) ?? (await pollFor(SEIZE_MS, kill));
+  if (lock === null)
+    throw new LoopError(`Another command is working on ${paths.name}. Try again in a moment.`);
+  return lock;
 }

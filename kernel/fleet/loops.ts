@@ -1,18 +1,20 @@
 // What the state root says about its loops, read without asking any kernel.
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { LoopError, UsageError } from '../contract/errors.ts';
 import type { Plate } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
-import type { LoopStatus } from '../contract/status.ts';
+import type { LoopStatus, TmuxAddress } from '../contract/status.ts';
 import { hold } from '../core/holds.ts';
 import { stoppedStatus } from '../loop/ending.ts';
 import { blankStatus, snapshotOfRun } from '../loop/first-snapshot.ts';
+import type { Tmux } from '../mux/tmux.ts';
 import { namesIn } from '../store/files.ts';
 import { Inbox } from '../store/inbox.ts';
 import { inspectPlate, readPlate, readSnapshot } from '../store/loop-files.ts';
 import { isLoopName, type LoopPaths, loopPaths } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
+import { outlivesKernel, tmuxOf } from './kinds.ts';
 
 export interface Loop {
   paths: LoopPaths;
@@ -30,13 +32,12 @@ export function awaitsFirstKernel({ plate, snapshot }: Pick<Loop, 'plate' | 'sna
 
 /** The snapshot is the kernel's last word. This corrects it for a kernel that has died since. */
 function presentStatus(paths: LoopPaths, plate: Plate, snapshot: Snapshot): LoopStatus {
-  const { kernel, proxy, claude } = snapshot.processes;
+  const { kernel } = snapshot.processes;
   const status = { ...snapshot.status, queued: new Inbox(paths.inbox).ids().length };
   if (snapshot.ending !== null) return { ...status, workWaiting: status.queued > 0 };
   if (isAlive(kernel) || awaitsFirstKernel({ plate, snapshot })) return status;
-  const paneRuns =
-    proxy === null && claude === null ? existsSync(plate.tmux.socket) : isAlive(proxy) || isAlive(claude);
-  if (!paneRuns) return stoppedStatus(status, 'Its tmux session has gone', status.since);
+  if (!outlivesKernel(plate, snapshot))
+    return stoppedStatus(status, 'Its tmux session has gone', status.since);
   const held = hold('no-kernel', `Its kernel is not running. Run: claude-loop reload ${paths.name}`);
   return {
     ...status,
@@ -92,8 +93,8 @@ export function ourLoops(root: string): Loop[] {
     .filter(isOurs);
 }
 
-export function isRunning(loop: Pick<Loop, 'status'>): boolean {
-  return loop.status.state !== 'stopped';
+export function isRunning({ snapshot, status }: Loop): boolean {
+  return snapshot.ending === null && status.state !== 'stopped';
 }
 
 export function requireRunning(loop: Loop): Loop {
@@ -105,7 +106,11 @@ export function requireRunning(loop: Loop): Loop {
 
 /** The loop that works in this folder or the nearest one above it, a running one first; null if there is none. */
 export function loopNameAt(root: string, folder: string): string | null {
-  const within = ourLoops(root).filter(({ plate }) => `${folder}${sep}`.startsWith(`${plate.cwd}${sep}`));
+  const within = ourLoops(root).filter(
+    ({ plate }) =>
+      // A watch only has the folder that its command was run in.
+      plate.kind !== 'watch' && `${folder}${sep}`.startsWith(`${plate.cwd}${sep}`),
+  );
   const nearest = within.filter(({ plate }) =>
     within.every((other) => other.plate.cwd.length <= plate.cwd.length),
   );
@@ -114,4 +119,15 @@ export function loopNameAt(root: string, folder: string): string | null {
   );
   if (names.length > 1) throw new UsageError(`This folder has several loops: ${names.join(', ')}. Name one.`);
   return names[0] ?? null;
+}
+
+/** The pane that a running loop lives in. */
+export function paneOf(
+  loop: Loop,
+  env: NodeJS.ProcessEnv,
+): { tmux: Tmux; address: TmuxAddress; mux: string } {
+  const { plate, status } = requireRunning(loop);
+  if (status.tmux === null)
+    throw new LoopError(`${plate.name} has no pane now. See: claude-loop status ${plate.name}`);
+  return { tmux: tmuxOf(plate, env), address: status.tmux, mux: plate.mux };
 }

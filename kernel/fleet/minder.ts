@@ -5,13 +5,15 @@ import type { ProcessId } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import { hold } from '../core/holds.ts';
-import { type KeyedNotice, noticeFor } from '../core/notices.ts';
+import { type KeyedNotice, noticesFor } from '../core/notices.ts';
 import { openSocket } from '../loop/socket-client.ts';
 import type { Log } from '../store/log.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { isAlive, signal } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
+import { autostart } from './autostart.ts';
+import { wantsAutostart } from './restart-policy.ts';
 import { loopEnvironment, reviveKernel } from './kernels.ts';
 import { awaitsFirstKernel, isOurs, type Loop, peekLoop } from './loops.ts';
 
@@ -19,12 +21,12 @@ const RECHECK_MS = 100;
 const FALSE_STARTS_MAX = 5;
 /** Silence is counted in beats, not time, so that a machine waking from sleep raises no alarm. */
 const SILENT_BEATS_MAX = 3;
-export const BEAT_MS = 7000;
+export const BEAT_MS = 5000;
 
 /** The supervisor's care of one loop: keeps its status fresh, and its kernel alive while it is meant to run. */
 export class Minder {
   status: LoopStatus | null = null;
-  notice: KeyedNotice | null = null;
+  notices: KeyedNotice[] = [];
   readonly #paths: LoopPaths;
   readonly #env: NodeJS.ProcessEnv;
   readonly #log: Log;
@@ -34,6 +36,8 @@ export class Minder {
   #link: { socket: WebSocket; kernel: ProcessId; silentBeats: number } | null = null;
   #revived: ProcessId | 'starting' | null = null;
   #runId = '';
+  /** The run that autostart has been tried for. */
+  #autostarted = '';
   #falseStarts = 0;
   #closed = false;
 
@@ -52,7 +56,7 @@ export class Minder {
     try {
       const loop = peekLoop(this.#paths);
       this.status = loop?.status ?? null;
-      this.notice = null;
+      this.notices = [];
       if (isOurs(loop)) this.#mind(loop);
     } catch (error) {
       this.#log('error', this.#paths.name, messageOf(error));
@@ -88,6 +92,10 @@ export class Minder {
       this.#falseStarts = 0;
     }
     let { status } = loop;
+    if (wantsAutostart(plate, snapshot) && this.#autostarted !== plate.runId) {
+      this.#autostarted = plate.runId;
+      autostart(loop, this.#env).catch((error: unknown) => this.#log('error', plate.name, messageOf(error)));
+    }
     if (snapshot.ending === null) {
       if (isAlive(kernel)) this.#connect(loop, kernel);
       else if (!this.#revive(loop)) {
@@ -96,20 +104,19 @@ export class Minder {
       }
     }
     this.status = status;
-    // Someone who is typing in the loop can see what it wants.
-    this.notice = status.presence === 'stop' ? null : noticeFor(status, snapshot);
+    this.notices = noticesFor(status, snapshot);
   }
 
-  #connect({ paths, plate }: Loop, kernel: ProcessId): void {
+  #connect(loop: Loop, kernel: ProcessId): void {
     if (this.#link !== null) return;
-    const socket = openSocket(paths.socket, { type: 'subscribe', supervisor: true } satisfies ToKernel);
+    const socket = openSocket(loop.paths.socket, { type: 'subscribe', supervisor: true } satisfies ToKernel);
     const link = { socket, kernel, silentBeats: 0 };
     this.#link = link;
     socket.on('pong', () => (link.silentBeats = 0));
     socket.once('message', () => {
       this.#falseStarts = 0;
       // Kept for when the loop is started again after its tmux server has gone.
-      void loopEnvironment(paths, plate, this.#env);
+      void loopEnvironment(loop, this.#env);
     });
     socket.on('close', () => {
       this.#link = null;
@@ -126,7 +133,7 @@ export class Minder {
     this.#falseStarts++;
     this.#revived = 'starting';
     this.#log('warning', loop.plate.name, 'Starting a kernel in place of one that has died');
-    reviveKernel(loop.paths, loop.plate, this.#env).then(
+    reviveKernel(loop, this.#env).then(
       (kernel) => (this.#revived = kernel),
       () => (this.#revived = null),
     );

@@ -1,21 +1,42 @@
 import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
-import { withoutParentMarkers } from '../claude/environment.ts';
+import { join, resolve } from 'node:path';
+import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
+import type { Config } from '../contract/config.ts';
 import { hasCode, LoopError, messageOf, UsageError } from '../contract/errors.ts';
+import type { Plate } from '../contract/plate.ts';
 import { oneLine } from '../core/text.ts';
 import { type Launch, planLaunch, type SessionSpec } from '../session/launch.ts';
 import type { Variables } from '../store/env-file.ts';
+import { writeAtomic } from '../store/files.ts';
 import { awaitLock } from '../store/lock.ts';
 import { readPlate } from '../store/loop-files.ts';
 import { type LoopPaths, loopPaths, shortHash } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
-import { configure, freshOverrides, type LoopConfig, storedOverrides } from './config/loop-config.ts';
-import { spawnKernel, tmuxOf } from './kernels.ts';
-import { FIRST_KERNEL_MS, isOurs, isRunning, type Loop, openLoop, ourLoops, peekLoop } from './loops.ts';
+import {
+  configure,
+  freshOverrides,
+  type LoopConfig,
+  resolveSettings,
+  storedOverrides,
+} from './config/loop-config.ts';
+import { seizeLoop, spawnKernel } from './kernels.ts';
+import { outlivesKernel, sweepLoop } from './kinds.ts';
+import {
+  awaitsFirstKernel,
+  FIRST_KERNEL_MS,
+  isOurs,
+  isRunning,
+  type Loop,
+  openLoop,
+  ourLoops,
+  peekLoop,
+} from './loops.ts';
 
 const START_LOCK_WAIT_MS = 120_000;
+/** The last run's kernel may still be clearing up. */
+const LAST_KERNEL_MS = 3000;
 
 export interface StartRequest {
   name: string | null;
@@ -24,18 +45,20 @@ export interface StartRequest {
   flags: Variables;
   claudeArgs: string[];
   attaching: boolean;
-  /** Start even though this folder has a loop. */
+  /** Start even though this folder has a loop of the same agent. */
   force: boolean;
   size: SessionSpec['size'];
+  zen?: boolean;
   demo?: boolean;
 }
 
 export interface Started {
   loop: Loop;
-  resumed: boolean;
   /** The loop's folder did not exist before. */
   created: boolean;
 }
+
+export type StartedSession = Started & Pick<Launch, 'resumed' | 'permissionMode' | 'notes'>;
 
 export function realFolder(path: string): string {
   try {
@@ -50,12 +73,18 @@ export function realFolder(path: string): string {
   throw new UsageError(`${oneLine(path)} is a file. Name a folder with --cwd.`);
 }
 
-function automaticName(cwd: string): string {
-  const project = basename(cwd)
-    .replace(/[^\w-]+/g, '-')
-    .replace(/^-+|-+$/g, '')
-    .slice(0, 40);
-  return `cl-${project === '' ? 'loop' : project}-${shortHash(`${cwd}:${basename(cwd)}-claude`, 6)}`;
+/** Text cut down to what a loop's name may hold. */
+export function nameFrom(text: string): string {
+  return (
+    text
+      .replace(/[^\w-]+/g, '-')
+      .replace(/^-+|-+$/g, '')
+      .slice(0, 40) || 'loop'
+  );
+}
+
+function automaticName(cwd: string, { project, agent }: Config): string {
+  return `cl-${nameFrom(project)}-${shortHash(`${cwd}:${agent}`, 6)}`;
 }
 
 /** Takes a folder away in one step, so that nothing finds it half deleted. */
@@ -65,42 +94,59 @@ export function discardFolder(paths: LoopPaths): void {
   rmSync(trash, { recursive: true, force: true, maxRetries: 5 });
 }
 
-function refuseRivals(paths: LoopPaths, launch: Launch): void {
-  const force = launch.plate.forced;
-  const running = ourLoops(paths.root).filter(isRunning);
-  if (running.some((loop) => loop.paths.name === paths.name)) {
-    const other = force ? ', or give the new one a --name' : '';
-    throw new LoopError(
-      `${paths.name} is already running. Attach with: claude-loop attach ${paths.name}${other}`,
-    );
+/** Why `other` leaves no room for a loop with this plate; null if it does. */
+function rivalry(other: Plate, plate: Plate): string | null {
+  const attach = `Attach with: claude-loop attach ${other.name}`;
+  if (other.name === plate.name)
+    return `${other.name} is already running. ${attach}, or give the new loop another --name.`;
+  if (other.kind === 'watch' && plate.kind === 'watch') {
+    const same = other.tmux.socket === plate.tmux.socket && other.tmux.session === plate.tmux.session;
+    return same
+      ? `${other.name} already watches that session. End it with: claude-loop stop ${other.name}`
+      : null;
   }
-  const rival = running.find(({ plate }) => plate.cwd === launch.plate.cwd)?.paths.name;
-  if (rival === undefined || force) return;
-  throw new LoopError(
-    `${rival} is already running in this folder. Attach with: claude-loop attach ${rival}, or add --force for a second loop.`,
-  );
+  if (other.kind !== 'session' || plate.kind !== 'session' || plate.forced) return null;
+  const same = other.cwd === plate.cwd && other.config.agent === plate.config.agent;
+  return same
+    ? `${other.name} is already running in this folder. ${attach}, or add --force for a second loop.`
+    : null;
 }
 
-async function runLaunch(paths: LoopPaths, launch: Launch, settings: LoopConfig): Promise<void> {
+function refuseRivals(root: string, plate: Plate): void {
+  for (const loop of ourLoops(root)) {
+    // A kernel that hangs on after its pane has gone is an orphan, and no rival.
+    const live = isRunning(loop) && (awaitsFirstKernel(loop) || outlivesKernel(loop.plate, loop.snapshot));
+    const refusal = live ? rivalry(loop.plate, plate) : null;
+    if (refusal !== null) throw new LoopError(refusal);
+  }
+}
+
+async function prepareFolder(
+  paths: LoopPaths,
+  env: Environment,
+  prepare: () => Promise<void> | void,
+): Promise<void> {
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
-  // The last run's kernel may still be clearing up, and would take the new server with it.
-  const kernelLock = await awaitLock(paths.lock, FIRST_KERNEL_MS);
-  if (kernelLock === null)
-    throw new LoopError(
-      `The last kernel of ${paths.name} has not exited. Run: claude-loop stop ${paths.name}`,
-    );
+  const kernelLock = await seizeLoop(paths, LAST_KERNEL_MS);
   try {
-    if (existsSync(paths.tmuxSocket)) await tmuxOf(launch.plate, launch.env).killServer();
-    rmSync(paths.tmuxSocket, { force: true });
-    settings.save();
-    await launch.run();
+    const earlier = peekLoop(paths);
+    if (isOurs(earlier)) await sweepLoop(paths, earlier.plate, earlier.snapshot, env);
+    await prepare();
   } finally {
     kernelLock.release();
   }
 }
 
-/** Starts Claude and its kernel. One start runs at a time, so that two can never both find the folder free. */
-export async function launchLoop(paths: LoopPaths, launch: Launch, settings: LoopConfig): Promise<Started> {
+/**
+ * Starts a loop of any kind: `prepare` writes its plate and starts whatever its kernel needs. One start
+ * runs at a time, so that two can never both find a name or a folder free.
+ */
+export async function launchLoop(
+  paths: LoopPaths,
+  plate: Plate,
+  env: Environment,
+  prepare: () => Promise<void> | void,
+): Promise<Started> {
   try {
     mkdirSync(paths.root, { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -113,56 +159,82 @@ export async function launchLoop(paths: LoopPaths, launch: Launch, settings: Loo
     throw new LoopError('Another claude-loop start has been running for two minutes. End it and try again.');
   const created = !existsSync(paths.dir);
   try {
-    refuseRivals(paths, launch);
-    await runLaunch(paths, launch, settings).catch((error: unknown) => {
+    refuseRivals(paths.root, plate);
+    await prepareFolder(paths, env, prepare).catch((error: unknown) => {
       if (created) discardFolder(paths);
       throw error;
     });
   } finally {
     lock.release();
   }
-  const kernel = spawnKernel(paths, launch.env);
+  const kernel = spawnKernel(paths, env);
   await pollFor(
     FIRST_KERNEL_MS,
     () => !isAlive(kernel) || openLoop(paths.root, paths.name).snapshot.writtenAtMs > 0,
   );
   const loop = openLoop(paths.root, paths.name);
   if (loop.snapshot.writtenAtMs === 0 && !isAlive(kernel)) {
-    await tmuxOf(launch.plate, launch.env).killServer();
+    await sweepLoop(paths, loop.plate, loop.snapshot, env);
     throw new LoopError(`The kernel of ${paths.name} did not start. See why in ${paths.log}`);
   }
-  return { loop, resumed: launch.resumed, created };
+  return { loop, created };
+}
+
+export async function launchSession(
+  paths: LoopPaths,
+  launch: Launch,
+  settings: LoopConfig,
+  zen = false,
+): Promise<StartedSession> {
+  const started = await launchLoop(paths, launch.plate, launch.env, () => {
+    settings.save();
+    if (zen) writeAtomic(paths.zen, '');
+    return launch.run();
+  });
+  return { ...started, resumed: launch.resumed, permissionMode: launch.permissionMode, notes: launch.notes };
+}
+
+/** The loop that had this name before, if it is of this kind. Any other folder of that name is refused. */
+export function predecessor<Kind extends Plate['kind']>(
+  paths: LoopPaths,
+  kind: Kind,
+): Extract<Plate, { kind: Kind }> | null {
+  if (peekLoop(paths) === null) return null;
+  const plate = readPlate(paths);
+  if (plate.kind === kind) return plate as Extract<Plate, { kind: Kind }>;
+  throw new LoopError(
+    `${paths.name} is the name of a ${plate.kind} loop. Choose another, or remove it with: claude-loop rm ${paths.name}`,
+  );
 }
 
 export async function startLoop(
   root: string,
   callerEnv: NodeJS.ProcessEnv,
   request: StartRequest,
-): Promise<Started> {
+): Promise<StartedSession> {
+  const { claudeArgs, size, flags, force: forced, demo = false } = request;
   const cwd = realFolder(request.cwd);
-  const paths = loopPaths(root, request.name ?? automaticName(cwd));
-  const earlier = peekLoop(paths);
-  // For a folder that is not ours, this says why it cannot be used.
-  if (earlier !== null && !isOurs(earlier)) readPlate(paths);
   const env = withoutParentMarkers(callerEnv);
-  const pinned = isOurs(earlier) ? storedOverrides(paths, earlier.plate).pinned : {};
-  const settings = configure(paths, cwd, freshOverrides(request.flags, env, pinned), process.cwd());
-  const { config, variables } = settings;
-  const { claudeArgs, size, force: forced, demo = false } = request;
-  const wait = config.wait ?? request.attaching;
+  const paths = loopPaths(
+    root,
+    request.name ?? automaticName(cwd, resolveSettings(cwd, freshOverrides(flags, env, {}), env).config),
+  );
+  const earlier = predecessor(paths, 'session');
+  const pinned = earlier === null ? {} : storedOverrides(paths, earlier).pinned;
+  const settings = configure(paths, cwd, freshOverrides(flags, env, pinned), env);
+  const afkMode = (settings.config.wait ?? request.attaching) ? 'hold' : 'away';
   const launch = planLaunch(paths, {
+    ...settings,
     cwd,
-    config,
-    variables,
     claudeArgs,
     env,
-    wait,
-    continuing: false,
+    afkMode,
+    conversation: 'as-configured',
     size,
     forced,
     demo,
   });
-  const started = await launchLoop(paths, launch, settings);
+  const started = await launchSession(paths, launch, settings, request.zen);
   if (isRunning(started.loop)) ensureSupervisor(root, env);
   return started;
 }

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { LoopError } from '../contract/errors.ts';
 import type { Notice } from '../contract/fleet-api.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import type { KeyedNotice } from '../core/notices.ts';
 import { serveSocket } from '../loop/socket-server.ts';
 import { type Lock, tryLock } from '../store/lock.ts';
 import { openLog } from '../store/log.ts';
@@ -63,13 +64,17 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     log('info', 'notice', notice.title);
     options.onNotice(notice);
   });
-  const sampler = new HealthSampler(root, env, log, (notice) => notifier.update('.database', notice));
+  let ownNotices: KeyedNotice[] = [];
+  const sampler = new HealthSampler(root, env, log, (notice) => {
+    ownNotices = [notice];
+    changed();
+  });
 
   let announcing: NodeJS.Immediate | undefined;
   let announced: string | null = null;
   const announce = (): void => {
     announcing = undefined;
-    for (const [name, minder] of minders) notifier.update(name, minder.notice);
+    notifier.update([...ownNotices, ...[...minders.values()].flatMap((minder) => minder.notices)]);
     const loops = [...minders.keys()].sort().flatMap((name) => minders.get(name)?.status ?? []);
     if (JSON.stringify(loops) === announced) return;
     announced = JSON.stringify(loops);
@@ -86,7 +91,6 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
       if (names.includes(name) && name !== touched) continue;
       minder.close();
       minders.delete(name);
-      notifier.update(name, null);
     }
     for (const name of names.filter((candidate) => !minders.has(candidate))) {
       const minder = new Minder(loopPaths(root, name), env, log, changed);

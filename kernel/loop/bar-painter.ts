@@ -1,5 +1,5 @@
 import type { LoopStatus } from '../contract/status.ts';
-import { barFor } from '../core/bar.ts';
+import { barFor, type BarLook } from '../core/bar.ts';
 import { Alarm } from '../core/clock.ts';
 import type { Tmux } from '../mux/tmux.ts';
 import { systemClock } from '../store/waiting.ts';
@@ -7,15 +7,15 @@ import { systemClock } from '../store/waiting.ts';
 /** The only writer of the tmux bar. It runs tmux only when an option has changed. */
 export class BarPainter {
   readonly #tmux: Tmux;
-  readonly #afkKey: string;
+  readonly #look: BarLook;
   readonly #countdown = new Alarm(systemClock, () => void this.#repaint());
   #status: LoopStatus | null = null;
   #painted: Record<string, string> = {};
   #queue: Promise<void> = Promise.resolve();
 
-  constructor(tmux: Tmux, afkKey: string) {
+  constructor(tmux: Tmux, look: BarLook) {
     this.#tmux = tmux;
-    this.#afkKey = afkKey;
+    this.#look = look;
   }
 
   paint(status: LoopStatus): Promise<void> {
@@ -31,7 +31,7 @@ export class BarPainter {
   #repaint(): Promise<void> {
     this.#queue = this.#queue.then(async () => {
       if (this.#status === null) return;
-      const { options, repaintInMs } = barFor(this.#status, this.#afkKey, Date.now());
+      const { options, repaintInMs } = barFor(this.#status, this.#look, Date.now());
       if (repaintInMs === null) this.#countdown.clear();
       else this.#countdown.set(repaintInMs);
       const changed = Object.entries(options).filter(([name, value]) => this.#painted[name] !== value);

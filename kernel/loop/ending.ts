@@ -43,7 +43,7 @@ export async function endingOf(
 export async function tearDown(
   tmux: Tmux,
   paths: LoopPaths,
-  { proxy, claude }: Snapshot['processes'],
+  { proxy, claude }: Pick<Snapshot['processes'], 'proxy' | 'claude'>,
 ): Promise<void> {
   await tmux.killServer();
   // For when the server could not be reached.

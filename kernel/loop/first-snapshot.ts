@@ -1,5 +1,6 @@
 import type { Plate } from '../contract/plate.ts';
-import { historySchema, pilotMemorySchema, type Snapshot } from '../contract/snapshot.ts';
+import { recoveryMemorySchema } from '../contract/recovery.ts';
+import { type History, historySchema, pilotMemorySchema, type Snapshot } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { hold } from '../core/holds.ts';
 
@@ -14,6 +15,7 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
     detail: null,
     presence: 'boot',
     afk: { mode: 'away', until: null },
+    afkKey: 'F9',
     held: hold('boot', 'Claude is starting'),
     problems: [],
     wakesOn: [],
@@ -33,27 +35,38 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
   };
 }
 
+/** A new run may have been given what the last one lacked, so only a wait carries over, and never a halt. */
+function historyFor(stored: Snapshot | null): History {
+  const history = stored?.history ?? historySchema.parse({});
+  const waits = history.recovery.phase === 'waiting' || history.recovery.phase === 'due';
+  return waits ? history : { ...history, recovery: recoveryMemorySchema.parse({}) };
+}
+
 /** The stored snapshot if it is of this run; otherwise a new one, which keeps the loop's history. */
 export function snapshotOfRun(plate: Plate, stored: Snapshot | null): Snapshot {
   if (stored?.runId === plate.runId) return stored;
-  const history = stored?.history ?? historySchema.parse({});
+  const history = historyFor(stored);
   const { spendUsd, wakes, lastWakeAt } = history;
-  const guard = plate.proxied ? 'proxy' : 'best-effort';
+  const status = {
+    ...blankStatus(plate.name, plate.cwd, plate.startedAt),
+    kind: plate.kind,
+    spendUsd,
+    wakes,
+    lastWakeAt,
+  };
   return {
     version: 1,
     runId: plate.runId,
     writtenAtMs: 0,
     build: '',
     status: {
-      ...blankStatus(plate.name, plate.cwd, plate.startedAt),
-      tmux: plate.tmux,
-      guard,
-      spendUsd,
-      wakes,
-      lastWakeAt,
+      ...status,
+      tmux: plate.kind === 'session' ? plate.tmux : null,
+      guard: plate.kind === 'session' && plate.proxied ? 'proxy' : 'best-effort',
     },
     processes: { kernel: null, proxy: null, claude: null },
-    pilot: pilotMemorySchema.parse({}),
+    // A watched Claude has no boot of ours to wait for.
+    pilot: pilotMemorySchema.parse({ sealed: plate.kind === 'watch' }),
     history,
     ending: null,
   };

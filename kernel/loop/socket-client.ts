@@ -55,5 +55,5 @@ export async function askKernel(
     timeoutMs,
   );
   if (answer?.type === 'error') throw new LoopError(answer.message);
-  return answer?.status ?? null;
+  return answer?.type === 'status' ? answer.status : null;
 }

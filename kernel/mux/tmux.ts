@@ -93,6 +93,14 @@ export class Tmux {
     return this.#exec(this.#mux, ['-u', '-S', this.#socket, ...joinCommands(commands)]);
   }
 
+  /** Null when tmux says no, as for a session that is not there. A tmux that fails to answer is an error. */
+  ask(...commands: string[][]): Promise<string | null> {
+    return this.run(...commands).catch((error: unknown) => {
+      if (error instanceof TmuxSilent) throw error;
+      return null;
+    });
+  }
+
   /** Starts a server that is born with this environment, and gives its pane's id. */
   async startServer({ name, cwd, command, userConfig, size }: NewSession): Promise<string> {
     const { columns, rows } = size ?? DETACHED_SIZE;
@@ -123,13 +131,10 @@ export class Tmux {
     return pane;
   }
 
-  /** Null when the pane or its server has gone. A server that only fails to answer is an error. */
+  /** Null when the pane or its server has gone. */
   async paneState(pane: string): Promise<PaneState | null> {
     const format = '#{pane_id} #{pane_pid} #{pane_dead} #{pane_dead_status}';
-    const listing = await this.run(['list-panes', '-a', '-F', format]).catch((error: unknown) => {
-      if (error instanceof TmuxSilent) throw error;
-      return '';
-    });
+    const listing = (await this.ask(['list-panes', '-a', '-F', format])) ?? '';
     const fields = listing
       .split('\n')
       .map((line) => line.split(' '))

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { choosesConversation, withoutConversation } from '../claude/arguments.ts';
+import { choosesConversation, takeOption, withoutConversation } from '../claude/arguments.ts';
 import { claudeCommand } from '../claude/command.ts';
 import {
   claudeConfigDir,
@@ -11,8 +11,10 @@ import {
 } from '../claude/environment.ts';
 import { findTranscript } from '../claude/records.ts';
 import { loopSettings } from '../claude/settings.ts';
-import type { Config } from '../contract/config.ts';
-import { type Plate, PLATE_FORMAT } from '../contract/plate.ts';
+import type { Config, SettingName } from '../contract/config.ts';
+import type { AfkMode } from '../contract/status.ts';
+import { commandWords } from '../loop/escalation.ts';
+import { PLATE_FORMAT, type SessionPlate } from '../contract/plate.ts';
 import { checkCommandLength, findMux, type NewSession, sessionNameFor, Tmux } from '../mux/tmux.ts';
 import { readPhrases } from '../sources/pings.ts';
 import { readUserFile, writeAtomic } from '../store/files.ts';
@@ -24,21 +26,27 @@ import { checkSourceConfig } from './work-sources.ts';
 export interface SessionSpec {
   cwd: string;
   config: Config;
-  variables: Plate['variables'];
+  variables: SessionPlate['variables'];
   claudeArgs: string[];
   env: Environment;
-  wait: boolean;
-  /** The loop's own conversation wins over one that `claudeArgs` choose, as at a restart. */
-  continuing: boolean;
+  afkMode: AfkMode;
+  /** Where each setting came from. */
+  origins: Record<SettingName, string>;
+  /** At a restart the loop's `own` conversation, or a `new` one, wins over any that `claudeArgs` choose. */
+  conversation: 'as-configured' | 'own' | 'new';
   size: NewSession['size'];
   forced: boolean;
   demo: boolean;
 }
 
 export interface Launch {
-  plate: Plate;
+  plate: SessionPlate;
   env: Environment;
   resumed: boolean;
+  /** The mode that Claude will run in; null when it is left to Claude's own default. */
+  permissionMode: string | null;
+  /** Ways in which the loop will differ from what was asked for. */
+  notes: string[];
   /** Makes the loop's files and its tmux server. */
   run(): Promise<void>;
 }
@@ -46,17 +54,51 @@ export interface Launch {
 function conversationArgs(
   paths: LoopPaths,
   spec: SessionSpec,
-  args: string[],
+  given: string[],
 ): { args: string[]; resumed: boolean } {
+  const { conversation, config } = spec;
+  if (conversation === 'as-configured' && choosesConversation(given)) return { args: given, resumed: false };
   const earlier = readSnapshot(paths);
-  const sessionId = earlier?.status.cwd === spec.cwd ? earlier.history.sessionId : null;
-  const wanted = spec.continuing || (spec.config.resume && !choosesConversation(args));
-  if (!wanted || sessionId === null || findTranscript(claudeConfigDir(spec.env), sessionId) === null)
-    return { args, resumed: false };
-  const rest = withoutConversation(args).filter(
-    (arg) => !spec.continuing || arg !== earlier?.history.openingPrompt,
-  );
-  return { args: ['--resume', sessionId, ...rest], resumed: true };
+  const exists = (id: string | null | undefined): id is string =>
+    id != null && findTranscript(claudeConfigDir(spec.env), id) !== null;
+  const args = withoutConversation(given);
+  if (conversation === 'as-configured' && config.sessionId !== '') {
+    const resumed = exists(config.sessionId);
+    return { args: [resumed ? '--resume' : '--session-id', config.sessionId, ...args], resumed };
+  }
+  const own = earlier?.status.cwd === spec.cwd ? earlier.history.sessionId : null;
+  const wanted = conversation === 'own' || (conversation === 'as-configured' && config.resume);
+  if (!wanted || !exists(own)) return { args, resumed: false };
+  const unsaid = args.filter((arg) => conversation !== 'own' || arg !== earlier?.history.openingPrompt);
+  return { args: ['--resume', own, ...unsaid], resumed: true };
+}
+
+function permissionModeOf(command: string[], fromSettings: string | null): string | null {
+  const words = command.flatMap((word) => (word.endsWith(' "$@"') ? word.split(/\s+/) : [word]));
+  if (words.includes('--dangerously-skip-permissions')) return 'bypassPermissions';
+  return takeOption(words, '--permission-mode').values.at(-1) ?? fromSettings;
+}
+
+/** An aiball identity that was chosen, and not just derived from the folder, is Claude's too. */
+function identityVariables({ config, origins }: SessionSpec): Environment {
+  return {
+    ...(origins.agent !== 'default' && { AIBALL_AGENT: config.agent }),
+    ...(origins.project !== 'default' && { AIBALL_PROJECT: config.project }),
+    ...(config.role !== '' && { AIBALL_ROLE: config.role }),
+    ...(config.aiballUrl !== '' && { AIBALL_URL: config.aiballUrl }),
+  };
+}
+
+/** Checks the settings that a kernel reads, and gives a function that copies the pings file into the loop's folder. */
+export function prepareWakes(paths: LoopPaths, config: Config, env: Environment, isNew = false): () => void {
+  commandWords(config.escalateCommand, env);
+  checkSourceConfig(config, env);
+  // The loop's own copy stands once its source has gone, and keeps any edit if it has no source.
+  const kept = !isNew && existsSync(paths.pings) && !existsSync(config.pingsFile);
+  const source = kept ? paths.pings : config.pingsFile === '' ? resourcePath('pings.yaml') : config.pingsFile;
+  readPhrases(source);
+  const pings = readUserFile(source, 'pings file');
+  return () => writeAtomic(paths.pings, pings);
 }
 
 /** Checks everything that can be checked, and writes nothing until `run`. */
@@ -66,23 +108,20 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const proxy = proxyPath();
   const claude = claudeCommand(config, spec.claudeArgs, cwd, spec.env);
   const settings = loopSettings(spec.claudeArgs, cwd, spec.env, paths, proxy);
-  const pingsFile = config.pingsFile === '' ? resourcePath('pings.yaml') : config.pingsFile;
-  readPhrases(pingsFile);
-  checkSourceConfig(config, spec.env);
-  const pings = readUserFile(pingsFile, 'pings file');
+  const copyPings = prepareWakes(paths, config, spec.env, spec.conversation === 'as-configured');
 
   const session = sessionNameFor(paths.name);
-  const own = { CL_NAME: paths.name, CL_STATE_DIR: paths.dir, CL_TMUX: session };
+  const own = { CL_NAME: paths.name, CL_STATE_DIR: paths.dir, CL_TMUX: session, ...identityVariables(spec) };
   const env = withOwnVariables({ ...spec.env, ...settings.secrets, PWD: cwd }, own);
   const { args, resumed } = conversationArgs(paths, spec, settings.otherArgs);
-  const proxyWords =
-    proxy === null
-      ? []
-      : [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, '--afk-key', config.afkKey, '--'];
+  const proxied = proxy !== null && config.proxy !== 'none';
+  const proxyWords = !proxied
+    ? []
+    : [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, '--afk-key', config.afkKey, '--'];
   const command = [...proxyWords, ...claude, '--settings', paths.settings, ...args];
   checkCommandLength(command);
 
-  const plate: Plate = {
+  const plate: SessionPlate = {
     format: PLATE_FORMAT,
     version: 1,
     name: paths.name,
@@ -93,8 +132,8 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     config,
     variables: spec.variables,
     claudeArgs: settings.storableArgs,
-    wait: spec.wait,
-    proxied: proxy !== null,
+    afkMode: spec.afkMode,
+    proxied,
     credentialNames: [...new Set([...credentialNames(env), ...Object.keys(settings.secrets)])],
     mux,
     tmux: { socket: paths.tmuxSocket, session, pane: '%0' },
@@ -107,7 +146,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     for (const socket of [paths.socket, paths.tmuxSocket]) prepareSocketFolder(socket);
     rmSync(paths.spool, { recursive: true, force: true });
     writeAtomic(paths.settings, settings.json);
-    writeAtomic(paths.pings, pings);
+    copyPings();
     writePlate(paths, plate);
     const userConfig = join(paths.root, 'tmux.conf');
     const pane = await new Tmux(mux, paths.tmuxSocket, env).startServer({
@@ -121,5 +160,18 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     plate.tmux.pane = pane;
     writePlate(paths, plate);
   };
-  return { plate, env, resumed, run };
+  const notes = [
+    config.proxy === 'python' &&
+      'There is no Python proxy, so the Rust one is used. Remove proxy_impl to silence this.',
+    proxy === null &&
+      'The proxy is not built, so the guard against typing over you is best effort. Build it with: npm run setup',
+  ].filter((note) => note !== false);
+  return {
+    plate,
+    env,
+    resumed,
+    notes,
+    permissionMode: permissionModeOf([...claude, ...args], settings.defaultPermissionMode),
+    run,
+  };
 }

@@ -1,4 +1,13 @@
-import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fdatasyncSync,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import {
   type JournalLine,
   journalLineSchema,
@@ -8,7 +17,10 @@ import {
 } from '../contract/events.ts';
 import { linesBackwards, parseJson } from './files.ts';
 
-/** Appends an event. A line that a crash or a full disk left torn is closed first, so that it spoils no other. */
+/** Well above the longest event, which is a wake with the longest message. */
+const LINE_BYTES_MAX = 2 * 1024 * 1024;
+
+/** Appends an event. A line that a crash left torn is closed first, so that it spoils no other. */
 export function appendEvent(path: string, event: LoopEvent): void {
   const file = openSync(path, 'a+', 0o600);
   try {
@@ -16,7 +28,12 @@ export function appendEvent(path: string, event: LoopEvent): void {
     const { size } = fstatSync(file);
     if (size > 0) readSync(file, last, 0, 1, size - 1);
     const line = JSON.stringify({ v: 1, at: new Date().toISOString(), ...event });
-    writeFileSync(file, `${last[0] === 10 ? '' : '\n'}${line}\n`);
+    try {
+      writeFileSync(file, `${last[0] === 10 ? '' : '\n'}${line}\n`);
+    } catch (error) {
+      ftruncateSync(file, size);
+      throw error;
+    }
     if (event.type === 'wake.typed') fdatasyncSync(file);
   } finally {
     closeSync(file);
@@ -40,4 +57,18 @@ export function unsettledWake(path: string): TypedWake | null {
     if (event?.type === 'wake.delivered' || event?.type === 'wake.withdrawn') settled.add(event.nonce);
   }
   return null;
+}
+
+/** The bytes after the last complete line; null when there are none. */
+export function tornTail(path: string): Buffer | null {
+  const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  if (size === 0) return null;
+  const end = Buffer.alloc(Math.min(size, LINE_BYTES_MAX));
+  const file = openSync(path, 'r');
+  try {
+    readSync(file, end, 0, end.length, size - end.length);
+  } finally {
+    closeSync(file);
+  }
+  return end.at(-1) === 10 ? null : end.subarray(end.lastIndexOf(10) + 1);
 }

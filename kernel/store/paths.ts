@@ -65,6 +65,8 @@ const LOOP_FILES = {
   lock: 'kernel.lock',
   proxyAlive: 'proxy-alive',
   captures: 'pane-captures',
+  children: 'children',
+  polls: 'polls.log',
 };
 
 export type LoopPaths = Record<

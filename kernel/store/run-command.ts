@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { recordChild } from './children.ts';
 import { shellPath } from './processes.ts';
 
 export interface CommandOptions {
@@ -7,6 +8,7 @@ export interface CommandOptions {
   env: NodeJS.ProcessEnv;
   timeoutMs: number;
   signal?: AbortSignal;
+  outputCharsMax?: number;
 }
 
 export interface CommandResult {
@@ -23,10 +25,11 @@ const DRAIN_MS = 200;
 
 /** Runs a program in a process group of its own, which ends with it. It never rejects. */
 export function runProgram(file: string, args: string[], options: CommandOptions): Promise<CommandResult> {
-  const { cwd, env, timeoutMs, signal } = options;
+  const { cwd, env, timeoutMs, signal, outputCharsMax = OUTPUT_CHARS_MAX } = options;
   const result: CommandResult = { code: null, fault: null, stdout: '', stderr: '' };
   return new Promise((resolve) => {
     const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const strikeOff = recordChild(child.pid);
     const kill = (fault: string): void => {
       result.fault ??= fault;
       try {
@@ -40,13 +43,14 @@ export function runProgram(file: string, args: string[], options: CommandOptions
     const finish = (): void => {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
+      strikeOff();
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
       resolve(result);
     };
     signal?.addEventListener('abort', abort);
     for (const name of ['stdout', 'stderr'] as const) {
       child[name].setEncoding('utf8').on('data', (chunk: string) => {
-        result[name] += chunk.slice(0, OUTPUT_CHARS_MAX - result[name].length);
+        result[name] += chunk.slice(0, outputCharsMax - result[name].length);
       });
     }
     child.on('error', (error) => {

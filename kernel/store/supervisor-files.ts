@@ -23,13 +23,13 @@ export function supervisorPaths(root: string): SupervisorPaths {
 const DAEMON_VARIABLE =
   /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
 
-/** `standing` keeps it running when no loop is. */
+/** A `standing` daemon is one that the user asked for: it has their environment, and runs even when no loop does. */
 export function spawnDaemon(root: string, env: NodeJS.ProcessEnv, standing: boolean): void {
   const paths = supervisorPaths(root);
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
-  const kept = Object.entries(env).filter(([name]) => DAEMON_VARIABLE.test(name));
+  const kept = Object.entries(env).filter(([name]) => standing || DAEMON_VARIABLE.test(name));
   const own = { ...Object.fromEntries(kept), CLAUDE_LOOP_STATE_ROOT: root };
-  spawnDetached('daemon.js', standing ? [] : ['--while-needed'], own, paths.log);
+  spawnDetached('daemon.js', standing ? ['--detached'] : ['--detached', '--while-needed'], own, paths.log);
 }
 
 /** Starts the daemon if nobody supervises, unless the user has stopped it. */

@@ -1,4 +1,4 @@
-import { assign, enqueueActions, setup } from 'xstate';
+import { assign, emit, enqueueActions, setup } from 'xstate';
 import type { Report } from '../../contract/claude.ts';
 import type { TurnOutcome } from '../../contract/events.ts';
 
@@ -19,19 +19,22 @@ export type TurnEvent =
   | { type: 'seen-busy' }
   | { type: 'seen-quiet'; nowMs: number; failure: string | null };
 
-export type TurnNews = { type: 'began' } | { type: 'ended'; outcome: TurnOutcome };
+export type TurnNews =
+  | { type: 'began' }
+  | { type: 'ended'; outcome: TurnOutcome }
+  /** A failure has left the screen of a Claude that reports nothing. */
+  | { type: 'cleared' };
 
 interface TurnContext {
+  proofMs: number;
   /** The last OSC 7501 report; null while there has been none. */
   report: Report | null;
   open: boolean;
   stopSeen: boolean;
   failure: Failure | null;
+  /** Since when looks have disagreed with the state. One look proves nothing. */
   quietSinceMs: number | null;
 }
-
-/** Claude looks idle for a moment between a prompt and its spinner, so one look proves nothing. */
-export const QUIET_PROOF_MS = 1500;
 
 function reported(event: TurnEvent): string | null {
   if (event.type !== 'report') return null;
@@ -45,21 +48,35 @@ function failureOf(known: Failure | null, event: TurnEvent): Failure | null {
   return known ?? { code: null, message: message ?? 'An error with no message' };
 }
 
+/** A Stop hook outranks an error that the screen seems to show. */
+function showsFailure({ stopSeen }: TurnContext, event: TurnEvent): boolean {
+  return event.type === 'seen-quiet' && event.failure !== null && !stopSeen;
+}
+
+function proven({ quietSinceMs, proofMs }: TurnContext, event: TurnEvent): boolean {
+  return (
+    event.type === 'seen-quiet' && quietSinceMs !== null && Math.abs(event.nowMs - quietSinceMs) >= proofMs
+  );
+}
+
 /** What Claude is doing, from hooks and OSC 7501 first, and from looking at it where they fall silent. */
 export const turnMachine = setup({
-  types: { context: {} as TurnContext, events: {} as TurnEvent, emitted: {} as TurnNews },
+  types: {
+    input: {} as { proofMs: number },
+    context: {} as TurnContext,
+    events: {} as TurnEvent,
+    emitted: {} as TurnNews,
+  },
   guards: {
     reports: ({ event }, state: string) => reported(event) === state,
     leavesBackground: ({ event }) => event.type === 'stop' && event.background,
     // A Stop hook of the user's may yet carry the turn on, and only OSC 7501 knows.
     reportWillFollow: ({ context }) => context.report?.state === 'working',
     unreported: ({ context }) => context.report === null,
-    showsFailure: ({ context, event }) =>
-      event.type === 'seen-quiet' && event.failure !== null && !context.stopSeen,
-    provenQuiet: ({ context, event }) =>
-      event.type === 'seen-quiet' &&
-      context.quietSinceMs !== null &&
-      event.nowMs - context.quietSinceMs >= QUIET_PROOF_MS,
+    proven: ({ context, event }) => proven(context, event),
+    provenFailure: ({ context, event }) => proven(context, event) && showsFailure(context, event),
+    agrees: ({ context, event }, failed: boolean) =>
+      context.report !== null || showsFailure(context, event) === failed,
   },
   actions: {
     noteReport: assign({
@@ -67,27 +84,35 @@ export const turnMachine = setup({
     }),
     noteFailure: assign({ failure: ({ context, event }) => failureOf(context.failure, event) }),
     noteStop: assign({ stopSeen: true }),
-    noteQuiet: assign({
-      quietSinceMs: ({ context, event }) =>
-        event.type === 'seen-quiet' ? (context.quietSinceMs ?? event.nowMs) : null,
+    doubt: assign({
+      quietSinceMs: ({ context, event }) => context.quietSinceMs ?? ('nowMs' in event ? event.nowMs : null),
     }),
+    trust: assign({ quietSinceMs: null }),
     begin: enqueueActions(({ context, enqueue }) => {
       enqueue.assign({ open: true, stopSeen: false, failure: null, quietSinceMs: null });
       if (!context.open) enqueue.emit({ type: 'began' });
     }),
     end: enqueueActions(({ context, event, enqueue }) => {
       enqueue.assign({ open: false, quietSinceMs: null, failure: null });
-      const finished = context.stopSeen || reported(event) === 'done';
+      // With no report to say otherwise, a turn that ends on a clean screen has finished.
+      const finished = context.stopSeen || reported(event) === 'done' || context.report === null;
       if (context.open) enqueue.emit({ type: 'ended', outcome: finished ? 'finished' : 'interrupted' });
     }),
     fail: enqueueActions(({ context, enqueue }) => {
-      enqueue.assign({ open: false, quietSinceMs: null });
+      enqueue.assign({ open: false, stopSeen: false, quietSinceMs: null });
       if (context.open) enqueue.emit({ type: 'ended', outcome: 'failed' });
     }),
   },
 }).createMachine({
   id: 'turn',
-  context: { report: null, open: false, stopSeen: false, failure: null, quietSinceMs: null },
+  context: ({ input }) => ({
+    ...input,
+    report: null,
+    open: false,
+    stopSeen: false,
+    failure: null,
+    quietSinceMs: null,
+  }),
   initial: 'idle',
   on: {
     prompt: { target: '.active.working', actions: 'begin' },
@@ -115,18 +140,39 @@ export const turnMachine = setup({
       // `clear`, or a word from a later Claude Code: the other witnesses take over.
       { actions: assign({ report: null }) },
     ],
-    'seen-busy': { guard: 'unreported', target: '.active.working', actions: 'begin' },
+    'seen-busy': [{ guard: 'unreported', target: '.active.working', actions: 'begin' }, { actions: 'trust' }],
   },
   states: {
-    idle: { entry: 'end' },
-    failed: { entry: 'fail' },
+    idle: {
+      entry: 'end',
+      on: {
+        'seen-quiet': [
+          { guard: { type: 'agrees', params: false }, actions: 'trust' },
+          { guard: 'proven', target: 'failed', actions: 'noteFailure' },
+          { actions: 'doubt' },
+        ],
+      },
+    },
+    failed: {
+      entry: 'fail',
+      on: {
+        'seen-quiet': [
+          { guard: { type: 'agrees', params: true }, actions: 'trust' },
+          // A hook's word for the failure stands until a new turn, whatever the screen shows.
+          { guard: ({ context }) => context.failure?.code != null, actions: 'trust' },
+          { guard: 'proven', target: 'idle', actions: emit({ type: 'cleared' }) },
+          { actions: 'doubt' },
+        ],
+      },
+    },
     active: {
       initial: 'working',
       on: {
-        'seen-busy': { actions: 'noteQuiet' },
+        'seen-busy': { actions: 'trust' },
         'seen-quiet': [
-          { guard: ({ context }) => context.quietSinceMs === null, actions: 'noteQuiet' },
-          { guard: 'provenQuiet', target: 'healing', actions: 'noteQuiet' },
+          { guard: 'provenFailure', target: 'failed', actions: 'noteFailure' },
+          { guard: 'proven', target: 'idle' },
+          { actions: 'doubt' },
         ],
       },
       states: {
@@ -142,9 +188,6 @@ export const turnMachine = setup({
           },
         },
       },
-    },
-    healing: {
-      always: [{ guard: 'showsFailure', target: 'failed', actions: 'noteFailure' }, { target: 'idle' }],
     },
   },
 });

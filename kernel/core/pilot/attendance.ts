@@ -33,6 +33,10 @@ export class Attendance {
     return this.actor.getSnapshot().value.keyboard === 'typing';
   }
 
+  get keyLabel(): string {
+    return (this.#config.afkKey.split(' ')[0] ?? '').replace(/^f\d+$/i, (key) => key.toUpperCase());
+  }
+
   typed(ageMs: number, arms: boolean): void {
     this.actor.send({ type: 'typed', nowMs: this.#clock.now(), ageMs, arms });
   }
@@ -56,7 +60,7 @@ export class Attendance {
   }
 
   /** After boot the mode is the one asked for at launch, unless the user has picked another since. */
-  bootEnded(wait: boolean): void {
-    if (wait && !this.#chosen && this.mode === 'away') this.restore('hold', null);
+  bootEnded(mode: AfkMode): void {
+    if (mode !== 'away' && !this.#chosen && this.mode === 'away') this.restore(mode, null);
   }
 }

@@ -3,9 +3,15 @@ import type { Counters } from '../../contract/messages.ts';
 import type { WakeSteps, Whereabouts } from '../machines/wake.ts';
 import { promptFor } from '../text.ts';
 import type { Work } from '../work.ts';
-import type { Agenda } from './agenda.ts';
 import type { Eyes } from './eyes.ts';
 import type { PilotPorts } from './ports.ts';
+
+export interface WorkQueue {
+  next(): Promise<Work | null>;
+  /** False when the work was withdrawn while it was being prepared. */
+  stands(work: Work): boolean;
+  delivered(source: string, ref: string | null, turnSeen: boolean): void;
+}
 
 /** What the courier needs to know about the pane at this instant. */
 export interface PaneNow {
@@ -21,7 +27,7 @@ export class Courier implements WakeSteps {
   /** Nonces that Claude has confirmed. A hook can come before the proxy's own answer. */
   readonly #confirmed = new Set<string>();
   readonly #ports: PilotPorts;
-  readonly #agenda: Agenda;
+  readonly #queue: WorkQueue;
   readonly #eyes: Eyes;
   readonly #pane: PaneNow;
   #current: TypedWake | null;
@@ -29,22 +35,22 @@ export class Courier implements WakeSteps {
   #lost: TypedWake | null = null;
   #turnBegan = false;
 
-  constructor(ports: PilotPorts, agenda: Agenda, eyes: Eyes, pane: PaneNow, inFlight: TypedWake | null) {
+  constructor(ports: PilotPorts, queue: WorkQueue, eyes: Eyes, pane: PaneNow, inFlight: TypedWake | null) {
     this.#ports = ports;
-    this.#agenda = agenda;
+    this.#queue = queue;
     this.#eyes = eyes;
     this.#pane = pane;
     this.#current = inFlight;
   }
 
   compose(): Promise<Work | null> {
-    return this.#agenda.next();
+    return this.#queue.next();
   }
 
   async type(work: Work): Promise<TypedWake | null> {
     const counters = this.#pane.counters();
     if (counters === null || (await this.#eyes.look()) === null) return null;
-    if (!this.#pane.clear() || !this.#agenda.stands(work)) return null;
+    if (!this.#pane.clear() || !this.#queue.stands(work)) return null;
     const wake: TypedWake = { ...work, nonce: this.#ports.nonce(), inputCount: counters.input };
     this.#ports.record({ type: 'wake.typed', ...wake });
     this.#current = wake;
@@ -78,7 +84,8 @@ export class Courier implements WakeSteps {
     if (screen === undefined || screen.screen === 'dialog' || screen.screen === 'unknown') return 'unsure';
     // The prompt was empty, and nobody has typed since, so what it holds is ours.
     if (screen.draft !== null) return untouched && !this.#turnBegan ? 'in-prompt' : 'unsure';
-    if (this.#turnBegan && !this.#pane.hooksWork()) return 'delivered';
+    // With no hook to wait for, a turn or the tag among the past prompts is proof enough.
+    if (!this.#pane.hooksWork() && (this.#turnBegan || screen.tags.includes(wake.nonce))) return 'delivered';
     return this.#pane.busy() ? 'unsure' : 'nowhere';
   }
 
@@ -95,7 +102,7 @@ export class Courier implements WakeSteps {
     for (const nonce of this.#confirmed) if (nonce !== this.#current?.nonce) this.#confirmed.delete(nonce);
     this.#confirmed.add(wake.nonce);
     if (wake === this.#lost) this.#lost = null;
-    this.#agenda.delivered(wake.source, wake.ref);
+    this.#queue.delivered(wake.source, wake.ref, this.#turnBegan);
     this.#ports.record({ type: 'wake.delivered', nonce: wake.nonce, source: wake.source });
   }
 

@@ -44,6 +44,9 @@ export function sightEvent(
 ): TurnEvent | null {
   const status = session?.status;
   if (status === 'busy' || status === 'shell' || screen.screen === 'busy') return { type: 'seen-busy' };
+  // Behind these two the turn has ended, and the screen can still say how.
+  if (screen.dialog === 'usage-limit' || screen.dialog === 'feedback')
+    return report === null ? { type: 'seen-quiet', nowMs, failure: screen.failure } : null;
   if (screen.screen === 'dialog' || screen.screen === 'unknown' || status === 'waiting') return null;
   if (status !== 'idle' && (screen.background || report?.state === 'working')) return { type: 'seen-busy' };
   return { type: 'seen-quiet', nowMs, failure: screen.failure };

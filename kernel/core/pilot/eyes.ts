@@ -15,6 +15,7 @@ export class Eyes {
   readonly #later: Alarm;
   readonly #unreadableAlarm: Alarm;
   #attentiveUntilMs = 0;
+  #closed = false;
   #running: Promise<Sight | null> | null = null;
   #next: Promise<Sight | null> | null = null;
 
@@ -50,10 +51,12 @@ export class Eyes {
   }
 
   get attentive(): boolean {
-    return this.#ports.clock.now() < this.#attentiveUntilMs;
+    const leftMs = this.#attentiveUntilMs - this.#ports.clock.now();
+    return leftMs > 0 && leftMs <= ATTENTION_MS;
   }
 
   close(): void {
+    this.#closed = true;
     this.#later.clear();
     this.#unreadableAlarm.clear();
   }
@@ -61,7 +64,7 @@ export class Eyes {
   async #lookOnce(): Promise<Sight | null> {
     const sight = await this.#ports.look();
     this.#running = null;
-    if (sight === null) return null;
+    if (sight === null || this.#closed) return null;
     if (sight.screen.screen !== 'unknown') {
       this.unreadable = false;
       this.#unreadableAlarm.clear();

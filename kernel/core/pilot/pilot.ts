@@ -1,111 +1,113 @@
 import { type Actor, type AnyActorRef, createActor } from 'xstate';
-import type { HookPayload, Report } from '../../contract/claude.ts';
+import type { HookPayload } from '../../contract/claude.ts';
 import type { Config } from '../../contract/config.ts';
 import type { TypedWake } from '../../contract/events.ts';
 import type { Counters, ProxyMessage } from '../../contract/messages.ts';
 import type { PilotMemory } from '../../contract/snapshot.ts';
 import type { AfkMode } from '../../contract/status.ts';
 import { Alarm } from '../clock.ts';
-import { type Activity, judge, type Situation, type Verdict } from '../holds.ts';
+import { judge, type Situation, type Verdict } from '../holds.ts';
 import { bootMachine } from '../machines/boot.ts';
-import { QUIET_PROOF_MS, turnMachine } from '../machines/turn.ts';
 import { wakeMachine } from '../machines/wake.ts';
-import { clip, noncesIn } from '../text.ts';
+import type { Recovery } from '../recovery/recovery.ts';
+import { noncesIn } from '../text.ts';
 import { Agenda } from './agenda.ts';
 import { Attendance } from './attendance.ts';
-import { Courier } from './courier.ts';
-import { Eyes } from './eyes.ts';
-import { QUESTION_DENIAL, sightEvent, turnEventFor } from './evidence.ts';
+import { Courier, type WorkQueue } from './courier.ts';
+import { Dismisser } from './dismisser.ts';
+import { QUESTION_DENIAL } from './evidence.ts';
 import type { PilotPorts, Sight } from './ports.ts';
+import { type Patience, Witness } from './witness.ts';
 
 export interface PilotOptions {
   config: Config;
-  /** Arm the presence hold when boot ends. */
-  wait: boolean;
+  /** The mode to take when boot ends. */
+  afkMode: AfkMode;
   startedAtMs: number;
   /** When the last kernel last wrote its memory. */
   unwatchedSinceMs: number;
   memory: PilotMemory;
   inFlight: TypedWake | null;
+  patience: Patience;
 }
 
 /** Long enough for a human's last key to have reached the screen. */
 const INPUT_QUIET_MS = 300;
+/** With no grace at all, Claude would be overdue before it could paint. */
+const BOOT_GRACE_MS_MIN = 5000;
+const RECOVERY = 'recovery';
 
-/** Flies one pane: feeds evidence to the four machines, and starts a wake when they all allow it. */
+/** Flies one pane: feeds evidence to the machines, and starts a wake when they all allow it. */
 export class Pilot {
   readonly agenda: Agenda;
   readonly attendance: Attendance;
+  readonly witness: Witness;
   readonly #ports: PilotPorts;
+  readonly #recovery: Recovery;
   readonly #options: PilotOptions;
-  readonly #eyes: Eyes;
   readonly #courier: Courier;
+  readonly #dismisser: Dismisser;
   readonly #boot: Actor<typeof bootMachine>;
-  readonly #turn: Actor<typeof turnMachine>;
   readonly #wake: Actor<typeof wakeMachine>;
   readonly #inputSettled: Alarm;
   #counters: Counters | null = null;
   #inputFresh = false;
   #sealed: boolean;
   #hooksSeen: boolean;
-  #lastSaid: string | null = null;
   #running = false;
 
-  constructor(ports: PilotPorts, options: PilotOptions) {
+  constructor(ports: PilotPorts, recovery: Recovery, options: PilotOptions) {
     const { clock } = ports;
     const { config, memory, inFlight } = options;
     this.#ports = ports;
+    this.#recovery = recovery;
     this.#options = options;
     this.#sealed = memory.sealed;
     this.#hooksSeen = memory.hooksSeen;
-    this.#eyes = new Eyes(ports, (sight) => this.#seen(sight));
+    this.witness = new Witness(ports, recovery, options.patience, {
+      began: () => this.#courier.turnBegan(),
+      ended: (outcome) => this.agenda.turnEnded(outcome),
+      seen: (sight) => this.#seen(sight),
+    });
+    const { eyes } = this.witness;
     this.attendance = new Attendance(clock, config);
     this.attendance.restore(memory.afkMode, memory.afkUntilMs);
     this.agenda = new Agenda(ports, config, memory, {
-      busy: () => this.#busy,
+      busy: () => this.witness.busy,
       changed: () => this.evaluate(),
     });
     const pane = {
-      counters: (): Counters | null => (this.#inputFresh ? null : this.#counters),
+      counters: (): Counters | null => this.#settledCounters,
       clear: (): boolean => this.verdict.clear,
-      busy: (): boolean => this.#busy,
+      busy: (): boolean => this.witness.busy,
       hooksWork: (): boolean => this.#hooksSeen,
     };
-    this.#courier = new Courier(ports, this.agenda, this.#eyes, pane, inFlight);
+    this.#courier = new Courier(ports, this.#queue(), eyes, pane, inFlight);
+    this.#dismisser = new Dismisser(ports, eyes, () =>
+      this.#away && ports.outerHold() === null ? this.#settledCounters : null,
+    );
     this.#inputSettled = new Alarm(clock, () => {
       this.#inputFresh = false;
-      void this.#eyes.look();
+      void eyes.look();
     });
     const bootedMs = Math.max(0, clock.now() - options.startedAtMs);
     const floorMs = Math.max(0, config.bootMinSeconds * 1000 - bootedMs);
-    // With no grace at all, Claude would be overdue before it could paint.
-    const graceMs = Math.max(5000, config.bootGraceSeconds * 1000 - bootedMs);
+    const graceMs = Math.max(BOOT_GRACE_MS_MIN, config.bootGraceSeconds * 1000 - bootedMs);
     this.#boot = createActor(bootMachine, {
       clock,
       input: { sealed: memory.sealed, floorMs, graceMs },
     }).start();
-    this.#turn = createActor(turnMachine, { clock }).start();
     this.#wake = createActor(wakeMachine, { clock, input: { steps: this.#courier, inFlight } }).start();
   }
 
   start(): void {
     this.#running = true;
     for (const actor of this.#actors) actor.subscribe(() => this.evaluate());
-    this.#turn.on('began', () => {
-      this.#courier.turnBegan();
-      this.#ports.record({ type: 'turn.began' });
-    });
-    this.#turn.on('ended', ({ outcome }) => {
-      this.#ports.record({ type: 'turn.ended', outcome, said: this.#lastSaid });
-      this.#lastSaid = null;
-      this.agenda.turnEnded(outcome);
-      void this.#eyes.look();
-    });
     if (this.#sealed) {
       this.agenda.startTicking();
       this.agenda.ask('turn-end');
     }
-    void this.#eyes.look();
+    void this.witness.eyes.look();
     this.evaluate();
   }
 
@@ -113,8 +115,7 @@ export class Pilot {
     this.#running = false;
     for (const actor of this.#actors) actor.stop();
     this.#inputSettled.clear();
-    this.#eyes.close();
-    this.agenda.close();
+    for (const part of [this.witness, this.agenda, this.#dismisser]) part.close();
   }
 
   get verdict(): Verdict {
@@ -126,21 +127,31 @@ export class Pilot {
     return { ...this.agenda.memory, afkMode, afkUntilMs, sealed: this.#sealed, hooksSeen: this.#hooksSeen };
   }
 
-  get afkKey(): string {
-    return (this.#options.config.afkKey.split(' ')[0] ?? '').replace(/^f\d+$/i, (key) => key.toUpperCase());
+  get workWaiting(): boolean {
+    return this.#recovery.due || this.agenda.waiting;
   }
 
-  async refresh(): Promise<void> {
-    await this.#eyes.look();
+  /** Nothing is going on that a change of kernel could disturb. */
+  get atRest(): boolean {
+    return (
+      this.#sealed &&
+      !this.witness.busy &&
+      !this.attendance.typing &&
+      this.#wake.getSnapshot().matches('ready')
+    );
   }
 
   askWake(): void {
     this.agenda.memory.wakeAsked = true;
+    this.#recovery.retryNow();
     this.#wake.send({ type: 'retry' });
   }
 
-  chooseAfk(mode: AfkMode | 'cycle'): void {
-    this.attendance.choose(mode);
+  /** The presence hold runs by the wall clock over a sleep, and keeps its length over a setback. */
+  clockStepped(deltaMs: number): void {
+    const { untilMs } = this.attendance;
+    if (untilMs !== null) this.attendance.restore('hold', untilMs + Math.min(0, deltaMs));
+    this.#recovery.clockStepped(deltaMs);
   }
 
   fromProxy(message: ProxyMessage): void {
@@ -150,8 +161,8 @@ export class Pilot {
         if (message.inputAgeMs !== null) this.#humanInput(message.inputAgeMs);
         if (message.typingAgeMs !== null) this.#missedTyping(message.typingAgeMs);
         for (let press = 0; press < message.afkPresses % 3; press++) this.attendance.choose('cycle');
-        if (message.report !== null) this.#reported(message.report);
-        void this.#eyes.look();
+        if (message.report !== null) this.witness.reported(message.report);
+        void this.witness.eyes.look();
         break;
       case 'proxy.input':
         this.#humanInput(0);
@@ -165,42 +176,37 @@ export class Pilot {
         this.attendance.pressed();
         break;
       case 'proxy.report':
-        this.#reported(message.report);
-        if (message.report.state !== 'working') void this.#eyes.look();
+        this.witness.reported(message.report);
+        if (message.report.state !== 'working') void this.witness.eyes.look();
         break;
       case 'proxy.output':
-        this.#painted();
+        this.witness.painted(!this.#sealed);
         break;
       default:
     }
   }
 
-  proxyLost(): void {
-    this.#counters = null;
+  /** For a pane with no proxy, which counts input as best it can. Null while nothing counts it. */
+  setCounters(counters: Counters | null): void {
+    this.#counters = counters;
   }
 
   /** Gives what the hook should print. */
   fromHook(hook: HookPayload): string {
-    this.#hooksSeen = true;
-    this.#eyes.payAttention();
-    const name = hook.hook_event_name;
-    if (name === 'UserPromptSubmit') this.#courier.confirm(noncesIn(hook.prompt ?? ''));
-    if (name === 'PostToolUse') this.agenda.tools.note(hook);
-    if (name === 'Stop') this.#lastSaid = clip(hook.last_assistant_message ?? '', 4000);
-    const event = turnEventFor(hook);
-    if (event !== null) this.#turn.send(event);
+    this.#takeDelivery(hook);
+    this.witness.hooked(hook);
     this.evaluate();
-    const away = this.attendance.mode === 'away' && !this.attendance.typing;
-    if (name !== 'PreToolUse' || hook.tool_name !== 'AskUserQuestion' || !away) return '';
+    if (hook.hook_event_name !== 'PreToolUse' || hook.tool_name !== 'AskUserQuestion' || !this.#away)
+      return '';
     this.#ports.record({ type: 'question.denied' });
     return QUESTION_DENIAL;
   }
 
   /** For a hook that fired while no kernel ran. What it delivered still counts; what it said of Claude is stale. */
   fromSpool(hook: HookPayload): void {
-    this.#hooksSeen = true;
-    if (hook.hook_event_name === 'UserPromptSubmit') this.#courier.confirm(noncesIn(hook.prompt ?? ''));
-    if (hook.hook_event_name === 'PostToolUse') this.agenda.tools.note(hook);
+    this.#takeDelivery(hook);
+    // So that a failure that is found next counts as a new one.
+    if (hook.hook_event_name === 'UserPromptSubmit' && !this.#running) this.#recovery.tell('began');
     this.evaluate();
   }
 
@@ -209,9 +215,9 @@ export class Pilot {
     if (!this.#running) return;
     if (!this.#sealed && this.#boot.getSnapshot().matches('sealed')) this.#seal();
     this.agenda.review();
+    this.#dismisser.review();
     const wake = this.#wake.getSnapshot();
-    const canStart =
-      wake.matches('ready') && this.agenda.waiting && this.#counters !== null && !this.#inputFresh;
+    const canStart = wake.matches('ready') && this.workWaiting && this.#settledCounters !== null;
     if (wake.matches('inFlight') && this.#courier.isConfirmed(wake.context.inFlight)) {
       this.#wake.send({ type: 'confirmed' });
     } else if ((canStart || wake.hasTag('parked')) && this.verdict.clear) this.#wake.send({ type: 'go' });
@@ -219,49 +225,72 @@ export class Pilot {
   }
 
   get #actors(): AnyActorRef[] {
-    return [this.#boot, this.#turn, this.#wake, this.attendance.actor];
+    return [this.#boot, this.witness.turn, this.#wake, this.attendance.actor];
   }
 
-  get #activity(): Activity {
-    const { value } = this.#turn.getSnapshot();
-    if (typeof value === 'object') return value.active;
-    return value === 'failed' ? 'failed' : 'idle';
+  get #settledCounters(): Counters | null {
+    return this.#inputFresh ? null : this.#counters;
   }
 
-  get #busy(): boolean {
-    return this.#turn.getSnapshot().matches('active');
+  get #away(): boolean {
+    return this.attendance.mode === 'away' && !this.attendance.typing;
+  }
+
+  /** A continue that recovery owes goes ahead of all other work. */
+  #queue(): WorkQueue {
+    const recovery = this.#recovery;
+    return {
+      next: () =>
+        recovery.due
+          ? Promise.resolve({ source: RECOVERY, ref: null, text: recovery.continueText })
+          : this.agenda.next(),
+      stands: (work) => (work.source === RECOVERY ? recovery.due : !recovery.due && this.agenda.stands(work)),
+      delivered: (source, ref, turnSeen) => {
+        this.agenda.delivered(source, ref);
+        if (source === RECOVERY) recovery.tell('sent');
+        // With no hook and no report, a quick turn can come and go between two looks.
+        if (turnSeen || this.#hooksSeen || this.witness.report !== null) return;
+        this.witness.turn.send({ type: 'prompt' });
+        void this.witness.eyes.look();
+      },
+    };
+  }
+
+  #takeDelivery(hook: HookPayload): void {
+    this.#hooksSeen = true;
+    if (hook.hook_event_name === 'UserPromptSubmit') this.#courier.confirm(noncesIn(hook.prompt ?? ''));
+    if (hook.hook_event_name === 'PostToolUse') this.agenda.tools.note(hook);
   }
 
   #situation(): Situation {
-    const { report, failure } = this.#turn.getSnapshot().context;
     const wake = this.#wake.getSnapshot();
-    const { sight, unreadable } = this.#eyes;
-    const blocked = this.#activity === 'blocked' ? (report?.message ?? 'dialog open') : null;
+    const { witness, attendance, agenda } = this;
     return {
       boot: this.#sealed ? 'sealed' : this.#boot.getSnapshot().hasTag('overdue') ? 'overdue' : 'loading',
-      activity: this.#activity,
-      waitingFor:
-        blocked ??
-        (sight?.session?.status === 'waiting' ? (sight.session.waitingFor ?? 'dialog open') : null),
-      failure: this.#activity === 'failed' ? (failure?.message ?? null) : null,
-      screen: sight?.screen ?? null,
-      unreadable,
+      activity: witness.activity,
+      waitingFor: witness.waitingFor,
+      screen: witness.eyes.sight?.screen ?? null,
+      unreadable: witness.eyes.unreadable,
+      queueStalled: witness.queueStalled,
+      recovery: this.#recovery.hold,
+      doubtedFailure: witness.doubtsFailure,
+      continueDue: this.#recovery.due,
       delivering: wake.matches('inFlight') && !wake.hasTag('parked'),
       undelivered: wake.matches('givenUp'),
-      typing: this.attendance.typing,
-      afkMode: this.attendance.mode,
-      afkUntilMs: this.attendance.untilMs,
-      afkKey: this.afkKey,
-      workWaiting: this.agenda.waiting,
-      forced: this.agenda.memory.wakeAsked,
+      typing: attendance.typing,
+      afkMode: attendance.mode,
+      afkUntilMs: attendance.untilMs,
+      afkKey: attendance.keyLabel,
+      workWaiting: this.workWaiting,
+      forced: agenda.memory.wakeAsked,
       outer: this.#ports.outerHold(),
-      backoff: this.agenda.backoff,
+      backoff: agenda.backoff,
     };
   }
 
   #seal(): void {
     this.#sealed = true;
-    this.attendance.bootEnded(this.#options.wait);
+    this.attendance.bootEnded(this.#options.afkMode);
     this.agenda.startTicking();
     if (!this.#options.config.noStartupPing) this.agenda.ask('boot');
   }
@@ -270,7 +299,7 @@ export class Pilot {
     if (ageMs >= INPUT_QUIET_MS) return;
     this.#inputFresh = true;
     this.#inputSettled.set(INPUT_QUIET_MS - ageMs);
-    this.#eyes.payAttention();
+    this.witness.eyes.payAttention();
   }
 
   /** Typing that no kernel saw. Typing that one did see has had its effect, and the user may have left since. */
@@ -279,35 +308,12 @@ export class Pilot {
       this.attendance.typed(ageMs, this.#sealed);
   }
 
-  #reported(report: Report): void {
-    this.#eyes.payAttention();
-    this.#turn.send({ type: 'report', report });
-  }
-
-  #painted(): void {
-    const { sight } = this.#eyes;
-    const inTheWay = sight?.screen.screen !== 'ready' || sight.session?.status === 'waiting';
-    const reportedBusy =
-      this.#activity !== 'blocked' && this.#busy && this.#turn.getSnapshot().context.report !== null;
-    const dialog = this.verdict.held?.reason === 'dialog';
-    // A spinner paints all the time. The look comes when it stops, in case its report never does.
-    if (reportedBusy && !dialog && !this.#eyes.attentive) this.#eyes.lookIn(QUIET_PROOF_MS);
-    else if (!this.#sealed || this.#busy || inTheWay || this.#eyes.attentive) void this.#eyes.look();
-  }
-
-  #seen(sight: Sight): void {
+  #seen({ screen }: Sight): void {
     if (!this.#running) return;
-    const { report } = this.#turn.getSnapshot().context;
-    const hasPrompt = sight.screen.screen !== 'dialog' && sight.screen.screen !== 'unknown';
+    const { report } = this.witness;
+    const hasPrompt = screen.screen !== 'dialog' && screen.screen !== 'unknown';
     const announced = report !== null && report.state !== 'blocked';
     this.#boot.send(hasPrompt ? { type: 'prompt-seen', announced } : { type: 'prompt-gone' });
-    const event = sightEvent(sight, report, this.#ports.clock.now());
-    if (event !== null) this.#turn.send(event);
-    // Claude writes its session file a moment after it paints, and that makes no output to look for.
-    const fileLags =
-      hasPrompt && sight.session !== null && sight.session.status !== 'idle' && this.#eyes.attentive;
-    if (fileLags) this.#eyes.lookIn(INPUT_QUIET_MS);
-    else if (this.#busy && event?.type === 'seen-quiet') this.#eyes.lookIn(QUIET_PROOF_MS);
     this.evaluate();
   }
 }

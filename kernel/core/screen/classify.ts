@@ -1,5 +1,12 @@
-import { oneLine } from '../text.ts';
-import { type DialogKind, dialogTitle, findDialog, findDialogUnderBox } from './dialogs.ts';
+import { noncesIn, oneLine } from '../text.ts';
+import {
+  type DialogKind,
+  dialogTitle,
+  findDialog,
+  findDialogUnderBox,
+  showsFeedbackOverlay,
+} from './dialogs.ts';
+import { failureIn, openTurn, pausesForLimit, TURN_DONE } from './last-turn.ts';
 import { findPromptBox, type PromptBox } from './prompt-box.ts';
 import { parseRows } from './rows.ts';
 
@@ -16,119 +23,102 @@ export interface ScreenReading {
   failure: string | null;
   /** Whether shells or agents are still running after the turn. */
   background: boolean;
+  /** A prompt is queued, with no sign of a turn to take it. */
+  queueAlone: boolean;
+  /** Claude has set itself to continue when a limit resets. */
+  autoContinue: boolean;
+  /** Claude wrapped its last turn up because a limit is near. */
+  paused: boolean;
+  /** The nonces of our wakes among the prompts already sent. */
+  tags: string[];
 }
+
+const NOTHING = {
+  draft: null,
+  dialog: null,
+  failure: null,
+  background: false,
+  queueAlone: false,
+  autoContinue: false,
+  paused: false,
+  tags: [],
+};
 
 /** Far more than any terminal shows; a longer capture is read from its end. */
 const ROWS_MAX = 1000;
 
 const SPINNER = /^[·✢✳✶✻✽*] (?:\S.*…|.*\bretrying in\b)/;
-const TURN_DONE = /^[✻*] .*(?:· done\b| for \d+[smh]|Waiting for \d+ background)/;
+const INTERRUPT_HINT = /(?:^\s*|· )esc to (?:interrupt(?:\s*$|\s*·|\s{2})|i[a-z]*…)/;
 const BACKGROUND = /\d+ (?:shells?|monitors?|tasks?) still running|Waiting for \d+ background/;
-const ERROR_GHOST = /^(?:Send a message to try|Once fixed, send)/;
-const ERROR_START =
-  /^(?:[∷●⏺]|\s+⎿)\s+(?=API Error|Invalid API key|Not logged in|Login expired|OAuth token|Credit balance|Context limit reached|Prompt is too long|Request timed out|Unable to connect)/;
-const LIMIT_START =
-  /^(?:∷|\s+⎿)\s+(?=You['’]ve hit your|You['’]re out of|(?:[\w-]+ ){1,3}limit reached(?! · \/compact))/i;
-const LIMIT_FOOTER = /^\s*⚠ Usage limit reached/;
-// Hints are drawn against the right edge, or cut short with an ellipsis, just above the box.
-const HINT = /^\s{7,}\S|^\s{2}tmux /;
+const AUTO_CONTINUE = /continuing (?:automatically|shortly).{0,60}to cancel/i;
 
-/** The rows of the newest turn: those after the last prompt, and after any closing line. */
-function openTurn(above: string[]): string[] {
-  const start = above.findLastIndex(
-    (line) => /^[❯>] /.test(line) || TURN_DONE.test(line) || /^∷ Usage limit reset/.test(line),
-  );
-  return above.slice(start + 1).filter((line) => !HINT.test(line));
-}
-
-/** The message that `start` marks, with its wrapped lines, unless Claude went on to say more. */
-function lastMessage(turn: string[], start: RegExp): string | null {
-  const first = turn.findLastIndex((line) => start.test(line));
-  const later = turn.slice(first + 1);
-  if (first < 0 || later.some((line) => /^[●⏺] |Interrupted ·/.test(line))) return null;
-  const end = later.findIndex((line) => !/^\s{2}/.test(line) || /^\s+⎿/.test(line));
-  const wrapped = end < 0 ? later : later.slice(0, end);
-  return oneLine([(turn[first] ?? '').replace(start, ''), ...wrapped].join(' '), 500);
-}
-
-function limitIn(turn: string[]): string | null {
-  // The line that names the limit says more than the notices under it.
-  const named = turn.findLastIndex((line) => /^\s+⎿/.test(line) && LIMIT_START.test(line));
-  const notices = (line: string, index: number): boolean =>
-    named >= 0 && index > named && LIMIT_START.test(line);
-  return lastMessage(
-    turn.map((line, index) => (notices(line, index) ? '∷' : line)),
-    LIMIT_START,
-  );
-}
-
-function busyEvidence(box: PromptBox): string[] {
+function workEvidence(box: PromptBox): string[] {
   // Claude's own words are indented under a bullet, so only its chrome starts in the first column.
   const newest = box.above.findLast((line) => /^\S/.test(line)) ?? '';
   return [
-    box.below.some((line) => /(?:^\s*|· )esc to inte?r?r?u?p?t?(?:\s*$|\s*·|…|\s{2})/.test(line)) &&
-      'the footer offers esc to interrupt',
+    box.below.some((line) => INTERRUPT_HINT.test(line)) && 'the footer offers esc to interrupt',
     SPINNER.test(newest) && !TURN_DONE.test(newest) && `a spinner: ${oneLine(newest)}`,
-    box.ghost.startsWith('Press up to edit') && 'a prompt is queued',
   ].filter((found) => found !== false);
 }
 
-function readBox(box: PromptBox): ScreenReading {
+function readBox(box: PromptBox, proximityLines: number): ScreenReading {
   const newest = box.above.slice(box.above.findLastIndex((line) => /^\S/.test(line))).join(' ');
   const base = {
+    ...NOTHING,
     draft: box.draft,
-    dialog: null,
-    failure: null,
+    tags: noncesIn(box.above.join('\n')),
     background: /^[✻*]/.test(newest) && BACKGROUND.test(newest.replace(/\s+/g, ' ')),
+    autoContinue: AUTO_CONTINUE.test(box.below.join(' ').replace(/\s+/g, ' ')),
   };
-  const busy = busyEvidence(box);
-  if (busy.length > 0) return { ...base, screen: 'busy', evidence: busy };
+  const working = workEvidence(box);
+  const queued = box.ghost.startsWith('Press up to edit') ? ['a prompt is queued'] : [];
+  if (working.length > 0) return { ...base, screen: 'busy', evidence: [...working, ...queued] };
 
-  const turn = openTurn(box.above);
-  const limit =
-    limitIn(turn) ??
-    box.below
-      .find((line) => LIMIT_FOOTER.test(line))
-      ?.replace('⚠', '')
-      .trim() ??
-    null;
-  const error =
-    lastMessage(turn, ERROR_START) ??
-    (ERROR_GHOST.test(box.ghost) ? (lastMessage(turn, /^(?:∷|\s+⎿)\s+/) ?? box.ghost) : null);
-  const failure = limit ?? error;
-  if (box.draft !== null)
-    return { ...base, failure, screen: 'draft', evidence: ['the prompt holds typed text'] };
-  if (limit !== null)
-    return { ...base, failure, screen: 'limit', evidence: [`the turn ended on a limit: ${limit}`] };
-  if (error !== null)
-    return { ...base, failure, screen: 'error', evidence: [`the turn ended on an error: ${error}`] };
+  const found = failureIn(openTurn(box.above, queued.length > 0).slice(-proximityLines), box);
+  const read = { ...base, failure: found?.message ?? null, paused: pausesForLimit(box.above) };
+  if (queued.length > 0) return { ...read, queueAlone: true, screen: 'busy', evidence: queued };
+  if (box.draft !== null) return { ...read, screen: 'draft', evidence: ['the prompt holds typed text'] };
+  if (showsFeedbackOverlay(box.above)) return { ...read, ...dialogVerdict('feedback') };
+  if (found !== null)
+    return { ...read, screen: found.kind, evidence: [`the last turn ended with: ${found.message}`] };
   const evidence = [box.ghost === '' ? 'the prompt is empty' : 'the prompt holds only a dim suggestion'];
   return {
-    ...base,
+    ...read,
     screen: 'ready',
     evidence: base.background ? [...evidence, 'background work is running'] : evidence,
   };
 }
 
-/** Says what a `capture-pane -p -e` of Claude Code shows. */
-export function classifyScreen(capture: string): ScreenReading {
+function dialogVerdict(dialog: DialogKind): Pick<ScreenReading, 'screen' | 'dialog' | 'evidence'> {
+  return { screen: 'dialog', dialog, evidence: [`${dialogTitle(dialog)} is open`] };
+}
+
+/** Says what a `capture-pane -p -e` of Claude Code shows. An error more than `proximityLines` written lines up is ignored. */
+export function classifyScreen(capture: string, proximityLines = ROWS_MAX): ScreenReading {
   const rows = parseRows(capture).slice(-ROWS_MAX);
-  const lines = rows.map((row) => row.text);
+  const lines = rows.map((row) => row.text).filter((line) => line.trim() !== '');
   const box = findPromptBox(rows);
   const dialog = box === null ? findDialog(lines) : findDialogUnderBox(box.below);
-  const blank = { draft: null, dialog, failure: null, background: false };
   if (dialog !== null) {
-    const failure = dialog === 'usage-limit' ? limitIn(openTurn(lines)) : null;
-    return { ...blank, failure, screen: 'dialog', evidence: [`${dialogTitle(dialog)} is open`] };
+    const failure =
+      dialog === 'usage-limit'
+        ? (failureIn(openTurn(lines, false), null)?.message ?? 'Usage limit reached')
+        : null;
+    return {
+      ...NOTHING,
+      ...dialogVerdict(dialog),
+      failure,
+      autoContinue: AUTO_CONTINUE.test(lines.slice(-6).join(' ')),
+    };
   }
-  if (box === null) return { ...blank, screen: 'unknown', evidence: ['no input box and no known dialog'] };
+  if (box === null) return { ...NOTHING, screen: 'unknown', evidence: ['no input box and no known dialog'] };
   // Claude indents its footer. Anything else under the box, such as a shell prompt, means that it has gone.
   if (box.below.some((line) => /^\S/.test(line))) {
     return {
-      ...blank,
+      ...NOTHING,
       screen: 'unknown',
       evidence: ['something other than Claude is drawn under the input box'],
     };
   }
-  return readBox(box);
+  return readBox(box, proximityLines);
 }

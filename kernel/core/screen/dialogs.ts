@@ -21,6 +21,11 @@ const DIALOGS = [
   { kind: 'permission', title: 'A permission dialog', pattern: /Do you want to [^?]{1,200}\?.*\d\. Yes/i },
   { kind: 'question', title: 'A question from Claude', pattern: /\d\. Type something/i },
   { kind: 'transcript-view', title: 'The transcript view', pattern: /Showing detailed transcript/i },
+  {
+    kind: 'feedback',
+    title: 'The feedback overlay',
+    pattern: /^\W*How is Claude doing.{0,120}\b0: Dismiss\s*$/,
+  },
   { kind: 'agents-view', title: 'The agents view', pattern: /enter to (?:return|open) ·|space to reply/i },
   { kind: 'history-search', title: 'The history search', pattern: /search prompts|reverse-i-search/i },
 ] as const;
@@ -55,4 +60,12 @@ export function findDialogUnderBox(below: string[]): DialogKind | null {
   const kind = kindIn(below);
   if (kind === 'history-search' || kind === 'agents-view') return kind;
   return below.some((line) => NUMBERED_CHOICE.test(line) || PANEL_EDGE.test(line)) ? findDialog(below) : null;
+}
+
+/** The overlay sits right above the box. Claude's own words about it would have their closing line there. */
+export function showsFeedbackOverlay(above: string[]): boolean {
+  const start = above.findLastIndex((line) => /^\S/.test(line) || /^\s{1,3}How is Claude doing/.test(line));
+  return /^\W{0,3}How is Claude doing.{0,120}\b0: Dismiss/.test(
+    above.slice(start).join(' ').replace(/\s+/g, ' '),
+  );
 }

@@ -74,7 +74,7 @@ function journal(path: string): string {
 
 async function secretValues(paths: LoopPaths, env: NodeJS.ProcessEnv): Promise<string[]> {
   const loop = peekLoop(paths);
-  const own = isOurs(loop) ? await loopEnvironment(paths, loop.plate, env) : null;
+  const own = isOurs(loop) ? await loopEnvironment(loop, env) : null;
   const variables = [...Object.entries(env), ...Object.entries(own ?? {})];
   return variables.flatMap(([name, value = '']) => (looksSecret(name) ? [value] : []));
 }

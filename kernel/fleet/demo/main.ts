@@ -7,8 +7,7 @@ import { writeAtomic } from '../../store/files.ts';
 import { loopPaths } from '../../store/paths.ts';
 import { pollFor } from '../../store/waiting.ts';
 import { watchFolder } from '../../store/watch.ts';
-import { tmuxOf } from '../kernels.ts';
-import { isOurs, isRunning, type Loop, openLoop, peekLoop } from '../loops.ts';
+import { isOurs, isRunning, openLoop, paneOf, peekLoop } from '../loops.ts';
 import { demoScript, TASKS, VISITOR_LINE } from './lines.ts';
 import { startScriptedApi } from './scripted-api.ts';
 import { demoPaths } from './start.ts';
@@ -31,12 +30,11 @@ function addTask(index: number): void {
 }
 
 /** Plays a human, through tmux, so that the proxy sees real keys. It stays out if there is a real one. */
-async function playVisitor({ plate }: Loop): Promise<void> {
+async function playVisitor(): Promise<void> {
   const { state, presence, held } = openLoop(root, name).status;
   if (state !== 'idle' || presence !== 'loop' || held !== null) return addTask(2);
-  const tmux = tmuxOf(plate, process.env);
-  const press = (...keys: string[]): Promise<string> =>
-    tmux.run(['send-keys', '-t', plate.tmux.pane, ...keys]);
+  const { tmux, address } = paneOf(openLoop(root, name), process.env);
+  const press = (...keys: string[]): Promise<string> => tmux.run(['send-keys', '-t', address.pane, ...keys]);
   for (const key of VISITOR_LINE) {
     await press('-l', '--', key);
     await pause(KEY_GAP_MS);
@@ -46,7 +44,7 @@ async function playVisitor({ plate }: Loop): Promise<void> {
   await press('Enter');
 }
 
-async function tour(loop: Loop): Promise<void> {
+async function tour(): Promise<void> {
   await until(({ state }) => state === 'idle');
   await pause(READING_MS / 2);
   for (const index of [0, 1]) {
@@ -55,7 +53,7 @@ async function tour(loop: Loop): Promise<void> {
     await until((status) => status.wakes > wakes && status.state === 'idle');
     await pause(READING_MS);
   }
-  await playVisitor(loop);
+  await playVisitor();
 }
 
 const api = await startScriptedApi(demoScript(name, demo.todo));
@@ -70,4 +68,4 @@ const review = (): void => {
 };
 watchFolder(paths.dir, review);
 review();
-await tour(loop);
+await tour();

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { findClaude } from '../../claude/command.ts';
 import { LoopError } from '../../contract/errors.ts';
@@ -37,6 +37,10 @@ function claudeForDemo(env: NodeJS.ProcessEnv): string {
   return existsSync(ofCheckout) ? ofCheckout : findClaude(env);
 }
 
+export function isDemo({ plate }: Loop): boolean {
+  return plate.kind === 'session' && plate.demo;
+}
+
 function freeName(root: string): string {
   for (let attempt = 1; ; attempt++) {
     const name = attempt === 1 ? 'demo' : `demo-${attempt}`;
@@ -50,7 +54,7 @@ export async function startDemo(
   env: NodeJS.ProcessEnv,
   size: StartRequest['size'] = null,
 ): Promise<Loop> {
-  const earlier = ourLoops(root).find(({ plate }) => plate.demo);
+  const earlier = ourLoops(root).find(isDemo);
   if (earlier !== undefined && isRunning(earlier)) return earlier;
   const mux = findMux(env);
   // An npm install of Claude Code may need node.
@@ -61,6 +65,8 @@ export async function startDemo(
   const demo = demoPaths(root);
   rmSync(demo.dir, { recursive: true, force: true });
   mkdirSync(demo.todo, { recursive: true, mode: 0o700 });
+  // The nearest config file wins, so none of the user's applies.
+  writeFileSync(join(demo.project, '.claude-loop.yaml'), '');
   const name = freeName(root);
   const director = spawnDetached('demo.js', [root, name], { PATH: path, HOME: demo.home }, demo.log);
   try {

@@ -1,15 +1,15 @@
 import { LoopError } from '../../contract/errors.ts';
 import { visibleText } from '../../core/text.ts';
 import { type Frame, readFrames } from '../../store/pane-cache.ts';
-import { tmuxOf } from '../kernels.ts';
-import { isRunning, type Loop } from '../loops.ts';
+import { isRunning, type Loop, paneOf } from '../loops.ts';
 
 /** The pane as it is now, with its styles. */
 export async function captureNow(loop: Loop, env: NodeJS.ProcessEnv): Promise<Frame> {
-  const { paths, plate } = loop;
+  const { paths } = loop;
   if (!isRunning(loop))
     throw new LoopError(`${paths.name} is stopped, so it has no pane. For cached frames, add --last N.`);
-  return { at: new Date().toISOString(), capture: await tmuxOf(plate, env).capture(plate.tmux.pane) };
+  const { tmux, address } = paneOf(loop, env);
+  return { at: new Date().toISOString(), capture: await tmux.capture(address.pane) };
 }
 
 /** The last frames of the rotating cache, oldest first. */

@@ -11,6 +11,8 @@ export const BUILD_PROXY = `npm --prefix ${shellQuote(INSTALL_ROOT)} run setup`;
 
 const ENDINGS: Record<Ending['cause'], string> = {
   stopped: 'stopped on request',
+  terminated: 'stopped by a signal',
+  finished: 'finished',
   exited: 'stopped, as Claude exited',
   crashed: 'stopped, as Claude or its proxy crashed',
   killed: 'stopped, as its session was killed',
@@ -66,7 +68,7 @@ function socket(now: Evidence): Finding {
 
 function proxy(now: Evidence): Finding {
   const { plate, snapshot } = now.loop;
-  if (!isSession(now)) return skipped(`a ${now.loop.status.kind} has no proxy`);
+  if (plate.kind !== 'session') return skipped(`a ${now.loop.status.kind} has no proxy`);
   if (now.pane === 'gone' || now.pane === 'none') return NO_PANE;
   const restart = verb(now, 'restart');
   if (!plate.proxied) {

@@ -9,7 +9,8 @@ import { probeAiball } from '../../sources/aiball/probe.ts';
 import { buildStamp, proxyPath } from '../../store/install.ts';
 import { readSnapshot } from '../../store/loop-files.ts';
 import { identify, isAlive } from '../../store/processes.ts';
-import { loopEnvironment, tmuxOf } from '../kernels.ts';
+import { loopEnvironment } from '../kernels.ts';
+import { tmuxOf } from '../kinds.ts';
 import { awaitsFirstKernel, isRunning, type Loop } from '../loops.ts';
 import { isSuspended, launcherPids } from './process-table.ts';
 
@@ -72,7 +73,7 @@ async function lookAtPane(loop: Loop, env: NodeJS.ProcessEnv, depth: Depth): Pro
   if (!existsSync(plate.tmux.socket)) return occupied ? 'unlinked' : 'gone';
   if (depth === 'passive' && isRunning(loop)) return 'running';
   try {
-    const state = await tmuxOf(plate, env).paneState(plate.tmux.pane);
+    const state = await tmuxOf(plate, env).paneState(snapshot.status.tmux?.pane ?? plate.tmux.pane);
     if (state === null) return 'gone';
     return state.exitStatus === null ? 'running' : 'exited';
   } catch {
@@ -81,9 +82,9 @@ async function lookAtPane(loop: Loop, env: NodeJS.ProcessEnv, depth: Depth): Pro
 }
 
 /** Asks the daemon itself, where the loop would find it, as the kernel may be dead or behind. */
-async function askAiball({ paths, plate }: Loop, env: NodeJS.ProcessEnv): Promise<AiballStatus | null> {
-  const own = await loopEnvironment(paths, plate, env);
-  return own === null ? null : probeAiball(plate.config, own, plate.cwd);
+async function askAiball(loop: Loop, env: NodeJS.ProcessEnv): Promise<AiballStatus | null> {
+  const own = await loopEnvironment(loop, env);
+  return own === null ? null : probeAiball(loop.plate.config, own, loop.plate.cwd);
 }
 
 export async function gatherEvidence(loop: Loop, env: NodeJS.ProcessEnv, depth: Depth): Promise<Evidence> {

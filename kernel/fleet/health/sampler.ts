@@ -76,7 +76,8 @@ export class HealthSampler {
       // Whichever process found the damage, the file that it set aside is the news.
       const key = damagedDatabases(this.#root).at(-1);
       if (key === undefined || this.#closed) return;
-      this.#tell({ key, loop: '', title: 'claude-loop rebuilt its database', body: describeDamage(key) });
+      const title = 'claude-loop rebuilt its database';
+      this.#tell({ key, loop: '', title, body: describeDamage(key), shared: false, muted: false });
     } catch (error) {
       if (messageOf(error) !== this.#lastError) this.#log('error', 'health', messageOf(error));
       this.#lastError = messageOf(error);

@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import { startDaemon, stopDaemon } from '../fleet/daemon.ts';
+import { installService, serviceFor, uninstallService } from '../fleet/service.ts';
+import { askSupervisor, type SupervisorInfo } from '../fleet/supervisor-link.ts';
+import { describeSupervisor } from './describe.ts';
+import { examples, type JsonOption, report, root } from './output.ts';
+
+function reportSupervisor(
+  options: JsonOption,
+  supervisor: SupervisorInfo | null,
+  line = describeSupervisor(supervisor),
+): void {
+  report(
+    options,
+    { running: supervisor !== null, host: supervisor?.host ?? null, pid: supervisor?.pid ?? null },
+    line,
+  );
+}
+
+export function addDaemonVerbs(program: Command): void {
+  const daemon = program
+    .command('daemon')
+    .summary('control the supervisor that runs when the app does not')
+    .addHelpText('after', examples('claude-loop daemon status'));
+  const verb = (name: string, summary: string): Command =>
+    daemon.command(name).summary(summary).option('--json', 'print the result as JSON');
+  verb('start', 'start it in the background').action(async (options: JsonOption) => {
+    reportSupervisor(options, await startDaemon(root, process.env));
+  });
+  verb('stop', 'stop it; loops keep running').action(async (options: JsonOption) => {
+    const was = await stopDaemon(root);
+    if (was?.host === 'app')
+      reportSupervisor(options, was, 'The app is supervising, and goes on until you quit it.');
+    else
+      reportSupervisor(
+        options,
+        null,
+        'The daemon is stopped until claude-loop daemon start. Loops keep running.',
+      );
+  });
+  verb('status', 'say who is supervising').action(async (options: JsonOption) => {
+    reportSupervisor(options, await askSupervisor(root, 'status'));
+  });
+  verb('install', 'start it at login, as a systemd user unit or a launchd agent').action(
+    (options: JsonOption) => {
+      const service = serviceFor(root, process.env);
+      installService(service);
+      const linger =
+        process.platform === 'linux' ? 'To start it at boot, before any login: loginctl enable-linger' : null;
+      report(
+        options,
+        { path: service.path },
+        `Wrote ${service.path}. It starts at your next login, or now with: ${service.startCommand}`,
+        linger,
+      );
+    },
+  );
+  verb('uninstall', 'no longer start it at login').action((options: JsonOption) => {
+    const service = serviceFor(root, process.env);
+    uninstallService(service);
+    report(options, { path: service.path }, `Removed ${service.path}.`);
+  });
+}

@@ -1,0 +1,36 @@
+import * as z from 'zod';
+
+/** `paused` is a turn that Claude wrapped up ahead of a limit, and `crash` one that its death cut short. */
+export const causeSchema = z.enum([
+  'transient',
+  'unknown',
+  'limit',
+  'paused',
+  'crash',
+  'auth',
+  'billing',
+  'context',
+  'fatal',
+]);
+export type Cause = z.infer<typeof causeSchema>;
+
+export const troubleSchema = z.object({
+  cause: causeSchema,
+  message: z.string(),
+  failedAtMs: z.number(),
+  resetsAtMs: z.number().nullable(),
+});
+export type Trouble = z.infer<typeof troubleSchema>;
+
+/** All that the recovery machine needs to carry on in another kernel. */
+export const recoveryMemorySchema = z.object({
+  phase: z.enum(['well', 'waiting', 'due', 'trying', 'halted']).default('well'),
+  trouble: troubleSchema.nullable().default(null),
+  dueAtMs: z.number().nullable().default(null),
+  /** Continues sent since the last turn that succeeded. */
+  attempts: z.int().default(0),
+  /** The cause that the user has been told about since then. */
+  escalated: causeSchema.nullable().default(null),
+  lastPauseMs: z.number().nullable().default(null),
+});
+export type RecoveryMemory = z.infer<typeof recoveryMemorySchema>;

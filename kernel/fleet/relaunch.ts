@@ -1,0 +1,126 @@
+// `reload`, `restart` and `resume`: a new kernel, or a whole new run, from a loop's plate.
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import type { Plate, SessionPlate } from '../contract/plate.ts';
+import { askKernel } from '../loop/socket-client.ts';
+import { type Launch, planLaunch, prepareWakes } from '../session/launch.ts';
+import type { Variables } from '../store/env-file.ts';
+import { writePlate } from '../store/loop-files.ts';
+import { isAlive } from '../store/processes.ts';
+import { ensureSupervisor } from '../store/supervisor-files.ts';
+import { pollFor } from '../store/waiting.ts';
+import { configure, storedOverrides, withChanges } from './config/loop-config.ts';
+import { loopEnvironment, seizeLoop, spawnKernel } from './kernels.ts';
+import { stopLoop } from './lifecycle.ts';
+import { FIRST_KERNEL_MS, isRunning, type Loop, openLoop, requireRunning } from './loops.ts';
+import { launchLoop, launchSession, realFolder } from './start.ts';
+
+const RETIRE_ANSWER_MS = 2000;
+
+export function requireCredentials({ name, credentialNames }: Plate, env: Environment): void {
+  const missing = credentialNames.filter((variable) => (env[variable] ?? '') === '');
+  if (missing.length === 0) return;
+  throw new LoopError(
+    `${name} ran with ${missing.join(' and ')} set, and without that it might spend another account. From a shell that has it, run: claude-loop resume ${name}`,
+  );
+}
+
+async function relaunchSession(
+  loop: Loop,
+  plate: SessionPlate,
+  env: Environment,
+  fresh: boolean,
+): Promise<Loop> {
+  const { paths } = loop;
+  const cwd = realFolder(plate.cwd);
+  const settings = configure(paths, cwd, storedOverrides(paths, plate), env);
+  const running = isRunning(loop);
+  const plan = (): Launch =>
+    planLaunch(paths, {
+      ...{ ...settings, cwd, env, size: null },
+      claudeArgs: plate.claudeArgs,
+      demo: plate.demo,
+      forced: plate.forced || running,
+      afkMode: loop.snapshot.pilot.afkMode,
+      conversation: fresh ? 'new' : 'own',
+    });
+  requireCredentials(plate, plan().env);
+  if (running) await stopLoop(paths.root, env, paths.name);
+  // Planned again, as the conversation may have moved on while it stopped.
+  return (await launchSession(paths, plan(), settings)).loop;
+}
+
+/** Starts a loop again, with its conversation unless `fresh`. A running one is stopped first, once all has been checked. */
+export async function relaunchLoop(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  name: string,
+  fresh = false,
+): Promise<Loop> {
+  const loop = openLoop(root, name);
+  const { paths, plate } = loop;
+  const env = withoutParentMarkers((await loopEnvironment(loop, callerEnv)) ?? callerEnv);
+  let relaunched: Loop;
+  if (plate.kind === 'session') relaunched = await relaunchSession(loop, plate, env, fresh);
+  else {
+    const owner = isRunning(loop) ? plate.watch.owner : null;
+    const next = {
+      ...plate,
+      runId: randomUUID(),
+      startedAt: new Date().toISOString(),
+      watch: { ...plate.watch, owner },
+    };
+    await stopLoop(root, env, name);
+    relaunched = (await launchLoop(paths, next, env, () => writePlate(paths, next))).loop;
+  }
+  ensureSupervisor(root, env);
+  return relaunched;
+}
+
+/** Reads a session's settings again. Nothing is written until the function that it gives is called, so that a mistake leaves the loop as it was. */
+function reconfigure({ paths, plate }: Loop, changes: Variables, env: Environment): () => void {
+  if (plate.kind !== 'session') {
+    if (Object.keys(changes).length > 0)
+      throw new UsageError(`--set is for session loops, and ${plate.name} is a ${plate.kind}.`);
+    return () => undefined;
+  }
+  const settings = configure(paths, plate.cwd, withChanges(storedOverrides(paths, plate), changes), env);
+  const { config, variables } = settings;
+  const copyPings = prepareWakes(paths, config, env);
+  return () => {
+    settings.save();
+    copyPings();
+    writePlate(paths, { ...plate, config, variables });
+  };
+}
+
+/** Replaces the kernel, whether it is well, hung or dead. Claude, the presence hold and the queue stay. */
+export async function reloadLoop(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  name: string,
+  changes: Variables,
+): Promise<Loop> {
+  const loop = requireRunning(openLoop(root, name));
+  const { paths } = loop;
+  const env = (await loopEnvironment(loop, callerEnv)) ?? withoutParentMarkers(callerEnv);
+  // Before the old kernel goes, since the supervisor may start the new one.
+  reconfigure(loop, changes, env)();
+  const old = openLoop(root, name).snapshot.processes.kernel;
+  const retired =
+    isAlive(old) && (await askKernel(paths.socket, { verb: 'retire' }, RETIRE_ANSWER_MS)) !== null;
+  if (!retired || (await pollFor(RETIRE_ANSWER_MS, () => !isAlive(old))) === null)
+    (await seizeLoop(paths, 0)).release();
+  spawnKernel(paths, env);
+  const settled = await pollFor(FIRST_KERNEL_MS, async () => {
+    if (!existsSync(paths.plate) || openLoop(root, name).snapshot.ending !== null) return true;
+    const status = await askKernel(paths.socket, { verb: 'status' });
+    return status !== null && status.pids.kernel !== old?.pid;
+  });
+  if (settled === null)
+    throw new LoopError(`The new kernel of ${name} did not start. See why in ${paths.log}`);
+  ensureSupervisor(root, env);
+  return requireRunning(openLoop(root, name));
+}

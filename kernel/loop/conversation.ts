@@ -1,0 +1,51 @@
+import { claudeConfigDir } from '../claude/environment.ts';
+import { findTranscript, readSessionFile, transcriptHasWake } from '../claude/records.ts';
+import type { SessionFile } from '../contract/claude.ts';
+import type { ClaudeMessage } from '../contract/messages.ts';
+import { withReading } from '../core/spend.ts';
+import type { KernelShell } from './shell.ts';
+
+/** Which conversation a loop's Claude is in, and what it has cost. */
+export class Conversation {
+  configDir: string;
+  readonly #shell: KernelShell;
+
+  constructor(shell: KernelShell) {
+    this.#shell = shell;
+    this.configDir = claudeConfigDir(shell.env);
+  }
+
+  note(message: ClaudeMessage): void {
+    const shell = this.#shell;
+    const sessionId = message.payload.session_id;
+    if (sessionId === undefined) return;
+    if (message.type === 'hook') {
+      const { transcript_path: transcriptPath = null, hook_event_name: name, prompt = '' } = message.payload;
+      const opening =
+        name === 'UserPromptSubmit' &&
+        shell.plate.kind === 'session' &&
+        shell.plate.claudeArgs.includes(prompt);
+      shell.remember({ sessionId, transcriptPath, ...(opening && { openingPrompt: prompt }) });
+    } else if (message.payload.cost !== undefined) {
+      const before = shell.history.spendUsd;
+      shell.remember(withReading(shell.history, sessionId, message.payload.cost.total_cost_usd));
+      if (shell.history.spendUsd > before)
+        shell.record({ type: 'spend', usd: shell.history.spendUsd - before });
+    }
+  }
+
+  /** Reads Claude's session file, which also names the conversation when no hook does. */
+  readSession(pid: number | undefined): SessionFile | null {
+    const session = pid === undefined ? null : readSessionFile(this.configDir, pid);
+    if (session?.sessionId !== undefined && session.sessionId !== this.#shell.history.sessionId) {
+      this.#shell.remember({ sessionId: session.sessionId, transcriptPath: null });
+    }
+    return session;
+  }
+
+  hasWake(nonce: string): boolean {
+    const { sessionId, transcriptPath } = this.#shell.history;
+    const path = transcriptPath ?? (sessionId === null ? null : findTranscript(this.configDir, sessionId));
+    return path !== null && transcriptHasWake(path, nonce);
+  }
+}

@@ -1,0 +1,74 @@
+import { randomBytes } from 'node:crypto';
+import type { Request } from '../contract/messages.ts';
+import { isoTime } from '../core/clock.ts';
+import { Pilot } from '../core/pilot/pilot.ts';
+import type { PilotPorts } from '../core/pilot/ports.ts';
+import type { Patience } from '../core/pilot/witness.ts';
+import type { Recovery } from '../core/recovery/recovery.ts';
+import { unsettledWake } from '../store/journal.ts';
+import { systemClock } from '../store/waiting.ts';
+import { openRecovery } from './open-recovery.ts';
+import type { Driver, KernelShell } from './shell.ts';
+
+type PanePorts = Pick<PilotPorts, 'look' | 'type' | 'transcriptHas' | 'sources' | 'phrase' | 'dress'>;
+
+/** The pilot and the recovery machine of a kernel that has a pane, set up on the real clock. */
+export class PanePilot {
+  readonly pilot: Pilot;
+  readonly recovery: Recovery;
+
+  constructor(shell: KernelShell, ports: PanePorts, patience: Patience) {
+    const { plate, first, paths } = shell;
+    this.recovery = openRecovery(shell, () => this.pilot.evaluate());
+    this.pilot = new Pilot(
+      {
+        ...ports,
+        clock: systemClock,
+        nonce: () => randomBytes(4).toString('hex'),
+        record: (event) => shell.record(event),
+        changed: () => shell.changed(),
+        outerHold: () => shell.zenHold,
+      },
+      this.recovery,
+      {
+        config: plate.config,
+        afkMode: plate.kind === 'session' ? plate.afkMode : 'away',
+        patience,
+        startedAtMs: Date.parse(plate.startedAt),
+        unwatchedSinceMs: first.writtenAtMs,
+        memory: first.pilot,
+        inFlight: unsettledWake(paths.journal),
+      },
+    );
+    shell.onClose(() => this.pilot.close());
+  }
+
+  describe(): Required<Omit<ReturnType<Driver['describe']>, 'processes'>> {
+    const { verdict, attendance, agenda, memory, workWaiting } = this.pilot;
+    const { state, presence, detail, held } = verdict;
+    // To the second, so that typing does not rewrite the snapshot at every key.
+    const afkUntilMs = attendance.untilMs === null ? null : attendance.untilMs - (attendance.untilMs % 1000);
+    return {
+      pilot: { ...memory, afkUntilMs },
+      status: {
+        ...{ state, presence, detail, workWaiting },
+        held: held?.reason === 'presence' ? { ...held, until: isoTime(afkUntilMs) } : held,
+        afk: { mode: attendance.mode, until: isoTime(afkUntilMs) },
+        afkKey: attendance.keyLabel,
+        nextCheckAt: isoTime(agenda.nextTickMs),
+      },
+    };
+  }
+
+  async obey(request: Request): Promise<void> {
+    if (request.verb === 'afk') this.pilot.attendance.choose(request.mode);
+    else await this.pilot.witness.eyes.look();
+    if (request.verb === 'wake') this.pilot.askWake();
+    this.pilot.evaluate();
+  }
+
+  reconsider(deltaMs: number): void {
+    if (deltaMs !== 0) this.pilot.clockStepped(deltaMs);
+    this.pilot.evaluate();
+  }
+}

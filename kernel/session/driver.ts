@@ -1,0 +1,219 @@
+import { existsSync } from 'node:fs';
+import { messageOf } from '../contract/errors.ts';
+import type { ClaudeMessage, Counters, Keystrokes, ProxyMessage, Request } from '../contract/messages.ts';
+import type { SessionPlate } from '../contract/plate.ts';
+import type { Ending, Snapshot } from '../contract/snapshot.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { Alarm } from '../core/clock.ts';
+import type { Sight } from '../core/pilot/ports.ts';
+import { DEFAULT_PATIENCE } from '../core/pilot/witness.ts';
+import { classifyScreen } from '../core/screen/classify.ts';
+import { BarPainter } from '../loop/bar-painter.ts';
+import { Conversation } from '../loop/conversation.ts';
+import { endingOf, STOPPED, tearDown } from '../loop/ending.ts';
+import { PanePilot } from '../loop/pane-pilot.ts';
+import { PlainKeys } from '../loop/plain-keys.ts';
+import { ProxyLink } from '../loop/proxy-link.ts';
+import type { Driver, KernelPeer, KernelShell } from '../loop/shell.ts';
+import { Tmux } from '../mux/tmux.ts';
+import { PaneCache } from '../store/pane-cache.ts';
+import { identify } from '../store/processes.ts';
+import { systemClock } from '../store/waiting.ts';
+import { tmuxOptions } from './tmux-options.ts';
+import { openSources, type WorkSources } from './work-sources.ts';
+
+/** While no proxy is connected, nothing else says that the pane has changed or ended. */
+const PANE_POLL_MS_FIRST = 30;
+/** A proxy that cannot set itself up runs Claude directly, and never connects. */
+const PROXY_WAIT_MS = 10_000;
+
+/** A session loop: an interactive Claude in its own tmux server, behind the proxy when there is one. */
+export class SessionDriver implements Driver {
+  readonly #shell: KernelShell<SessionPlate>;
+  readonly #tmux: Tmux;
+  readonly #sources: WorkSources;
+  readonly #pane: PanePilot;
+  readonly #bar: BarPainter;
+  readonly #conversation: Conversation;
+  readonly #cache: PaneCache | null;
+  readonly #proxy = new ProxyLink();
+  readonly #poll = new Alarm(systemClock, () => void this.#pollPane());
+  readonly #processes: Omit<Snapshot['processes'], 'kernel'>;
+  #plain: PlainKeys | null = null;
+  #pollMs = PANE_POLL_MS_FIRST;
+  #exitCode: number | null = null;
+
+  constructor(shell: KernelShell<SessionPlate>) {
+    const { paths, plate, env, log, first } = shell;
+    const { config } = plate;
+    this.#shell = shell;
+    this.#tmux = new Tmux(plate.mux, plate.tmux.socket, env);
+    this.#processes = { proxy: first.processes.proxy, claude: first.processes.claude };
+    this.#conversation = new Conversation(shell);
+    this.#cache = config.paneCacheFrames > 0 ? new PaneCache(paths.captures, config.paneCacheFrames) : null;
+    this.#sources = openSources(paths, plate, env, {
+      log,
+      changed: () => this.#pane.pilot.evaluate(),
+      stop: () => void shell.end(STOPPED),
+      recall: (source) => shell.history.sources[source],
+      remember: (source, memory) => {
+        shell.remember({ sources: { ...shell.history.sources, [source]: memory } });
+        void shell.publish();
+      },
+    });
+    const ports = {
+      look: () => this.#look(),
+      type: (keystrokes: Keystrokes, counters: Counters) => this.#type(keystrokes, counters),
+      transcriptHas: (nonce: string) => Promise.resolve(this.#conversation.hasWake(nonce)),
+      sources: this.#sources.all,
+      phrase: this.#sources.phrase,
+      dress: this.#sources.dress,
+    };
+    this.#pane = new PanePilot(shell, ports, DEFAULT_PATIENCE);
+    this.#bar = new BarPainter(this.#tmux, { afkKey: this.#pane.pilot.attendance.keyLabel, colours: config });
+    shell.onClose(() => {
+      this.#poll.clear();
+      for (const part of [this.#bar, ...this.#sources.all]) part.close();
+    });
+  }
+
+  start(): void {
+    if (!this.#shell.plate.proxied) this.#goPlain();
+    else this.#setTmuxOptions();
+    this.#pane.pilot.start();
+    this.#poll.set(this.#pollMs);
+  }
+
+  describe(): ReturnType<Driver['describe']> {
+    const { pilot, status } = this.#pane.describe();
+    const { all, inbox, aiball } = this.#sources;
+    const own: Partial<LoopStatus> = {
+      problems: all.flatMap((source) => source.problem() ?? []),
+      wakesOn: all.flatMap((source) => source.wakesOn ?? []),
+      queued: inbox.queued,
+      guard: this.#plain === null ? 'proxy' : 'best-effort',
+      agent: this.#shell.plate.config.agent,
+      aiball: aiball(),
+    };
+    return { pilot, status: { ...status, ...own }, processes: { ...this.#processes } };
+  }
+
+  published(status: LoopStatus): Promise<void> {
+    this.#sources.statusChanged(status);
+    return this.#bar.paint(status);
+  }
+
+  obey(request: Request): Promise<void> {
+    this.#sources.inbox.ask();
+    return this.#pane.obey(request);
+  }
+
+  fromClaude(message: ClaudeMessage, spooled: boolean): string {
+    const { pilot, recovery } = this.#pane;
+    this.#conversation.note(message);
+    if (message.type === 'status-line') recovery.noteQuota(message.payload.rate_limits);
+    else if (spooled) pilot.fromSpool(message.payload);
+    else return pilot.fromHook(message.payload);
+    return '';
+  }
+
+  fromProxy(message: ProxyMessage, peer: KernelPeer | null): void {
+    if (message.type === 'proxy.hello') {
+      this.#proxy.attach(peer);
+      this.#plain = null;
+      this.#processes.proxy = identify(message.proxyPid);
+      this.#processes.claude = identify(message.childPid);
+    }
+    if (peer !== null && !this.#proxy.is(peer)) return;
+    if (message.type === 'proxy.injected') this.#proxy.answered(message.id, message.refused);
+    else if (message.type === 'proxy.exit') this.#exitCode = message.code;
+    else if (!this.#shell.closing) this.#pane.pilot.fromProxy(message);
+  }
+
+  peerLeft(peer: KernelPeer): void {
+    if (!this.#proxy.is(peer) || this.#shell.closing) return;
+    this.#proxy.attach(null);
+    this.#pane.pilot.setCounters(null);
+    this.#poll.set((this.#pollMs = PANE_POLL_MS_FIRST));
+  }
+
+  reconsider(deltaMs: number): void {
+    this.#pane.reconsider(deltaMs);
+  }
+
+  atRest(): boolean {
+    return this.#pane.pilot.atRest;
+  }
+
+  async shutDown({ cause }: Ending): Promise<void> {
+    const { history, paths } = this.#shell;
+    // A turn that Claude's death cut short is owed a continue when the loop comes back.
+    if ((cause === 'crashed' || cause === 'lost') && this.#shell.status.state === 'busy') {
+      const trouble = {
+        cause: 'crash',
+        message: 'Claude ended in the middle of a turn',
+        failedAtMs: Date.now(),
+        resetsAtMs: null,
+      } as const;
+      this.#shell.remember({
+        recovery: { ...history.recovery, phase: 'waiting', trouble, dueAtMs: Date.now() },
+      });
+    }
+    await tearDown(this.#tmux, paths, this.#processes);
+  }
+
+  #goPlain(): void {
+    this.#plain = new PlainKeys();
+    this.#pane.pilot.setCounters(this.#plain.counters);
+    this.#setTmuxOptions();
+  }
+
+  #setTmuxOptions(): void {
+    const { paths, plate, log } = this.#shell;
+    const commands = tmuxOptions(paths, plate.config, this.#plain !== null);
+    if (commands.length > 0)
+      this.#tmux.run(...commands).catch((error: unknown) => log('warning', 'tmux', messageOf(error)));
+  }
+
+  async #look(): Promise<Sight | null> {
+    try {
+      const capture = await this.#tmux.capture(this.#shell.plate.tmux.pane);
+      const screen = classifyScreen(capture);
+      if (this.#plain?.draftChanged(screen) === true) {
+        this.#plain.countInput();
+        this.#pane.pilot.fromProxy({ type: 'proxy.input', kind: 'key', counters: this.#plain.counters });
+      }
+      this.#cache?.add(capture);
+      return { screen, session: this.#conversation.readSession(this.#processes.claude?.pid) };
+    } catch (error) {
+      if (!this.#shell.closing) this.#shell.log('debug', 'pane', messageOf(error));
+      return null;
+    }
+  }
+
+  async #type(keystrokes: Keystrokes, counters: Counters): Promise<string | null> {
+    if (this.#plain === null) return this.#proxy.inject(keystrokes, counters);
+    const bytes = this.#plain.bytesFor(keystrokes, counters);
+    // If tmux fails, the keys may or may not have gone, which the search for them settles.
+    if (bytes !== null) await this.#tmux.write(this.#shell.plate.tmux.pane, bytes).catch(() => undefined);
+    return bytes === null ? 'input' : null;
+  }
+
+  async #pollPane(): Promise<void> {
+    const { plate } = this.#shell;
+    if (this.#proxy.connected) return;
+    const state = await this.#tmux.paneState(plate.tmux.pane).catch(() => undefined);
+    if (this.#shell.closing) return;
+    if (state === null || (state !== undefined && state.exitStatus !== null)) {
+      return this.#shell.end(await endingOf(this.#tmux, plate.tmux.pane, state, this.#exitCode));
+    }
+    const neverCame = this.#processes.proxy === null && !existsSync(this.#shell.paths.proxyAlive);
+    if (this.#plain === null && neverCame && performance.now() > PROXY_WAIT_MS) this.#goPlain();
+    if (this.#plain !== null) {
+      if (state !== undefined) this.#processes.claude ??= identify(state.pid);
+      await this.#pane.pilot.witness.eyes.look();
+    }
+    this.#pollMs = Math.min(this.#pollMs * 2, plate.config.paneProbeMs);
+    this.#poll.set(this.#pollMs);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Config } from '../contract/config.ts';
+import { distPath, nodeRuntime } from '../store/install.ts';
+import type { LoopPaths } from '../store/paths.ts';
+import { shellQuote } from '../store/run-command.ts';
+
+const KEY_NAMES: Record<string, string> = {
+  esc: 'Escape',
+  tab: 'Tab',
+  enter: 'Enter',
+  space: 'Space',
+  bs: 'BSpace',
+  del: 'DC',
+};
+
+function tmuxKey(spec: string): string {
+  const [, modifiers = '', key = ''] = /^((?:(?:ctrl|alt)\+)*)(.+)$/i.exec(spec) ?? [];
+  const prefix = `${/ctrl/i.test(modifiers) ? 'C-' : ''}${/alt/i.test(modifiers) ? 'M-' : ''}`;
+  return `${prefix}${KEY_NAMES[key.toLowerCase()] ?? key.replace(/^f(?=\d)/, 'F')}`;
+}
+
+/** The tmux commands that a loop's settings call for. With no proxy to take the AFK key, tmux takes it. */
+export function tmuxOptions({ root, name }: LoopPaths, config: Config, plain: boolean): string[][] {
+  const runtime = nodeRuntime();
+  const variables = Object.entries({ ...runtime.env, CLAUDE_LOOP_STATE_ROOT: root }).map(
+    ([key, value]) => `${key}=${value}`,
+  );
+  const cycle = ['env', ...variables, runtime.file, distPath('cli.js'), 'afk', name, 'cycle']
+    .map(shellQuote)
+    .join(' ');
+  const run = ['run-shell', '-b', `${cycle.replaceAll('#', '##')} >/dev/null 2>&1 || true`];
+  return [
+    ...(config.mouse ? [] : [['set-option', '-g', 'mouse', 'off']]),
+    ...(plain ? config.afkKey.split(/ +/).map((spec) => ['bind-key', '-n', tmuxKey(spec), ...run]) : []),
+  ];
+}

@@ -1,0 +1,61 @@
+import { claudeConfigDirOf } from '../claude/environment.ts';
+import type { WatchPlate } from '../contract/plate.ts';
+import type { ProcessId } from '../contract/snapshot.ts';
+import { classifyScreen, type ScreenReading } from '../core/screen/classify.ts';
+import { isEmptyShellPrompt } from '../core/screen/shell-prompt.ts';
+import type { Conversation } from '../loop/conversation.ts';
+import type { KernelShell } from '../loop/shell.ts';
+import { readSession, type TheirPane } from '../mux/their-session.ts';
+import { Tmux } from '../mux/tmux.ts';
+import { identify, isAlive } from '../store/processes.ts';
+import { findClaude } from './find-claude.ts';
+
+export interface Glimpse {
+  pane: TheirPane;
+  screen: ScreenReading;
+  /** A shell with nothing typed at its prompt. */
+  atShellPrompt: boolean;
+  activitySeconds: number;
+}
+
+/** Follows Claude around a session that someone else owns. */
+export class WatchedSession {
+  readonly tmux: Tmux;
+  claude: ProcessId | null;
+  paneId: string;
+  readonly #shell: KernelShell<WatchPlate>;
+  readonly #conversation: Conversation;
+
+  constructor(shell: KernelShell<WatchPlate>, conversation: Conversation) {
+    this.#shell = shell;
+    this.#conversation = conversation;
+    this.tmux = new Tmux(shell.plate.mux, shell.plate.tmux.socket, shell.env);
+    this.claude = null;
+    this.paneId = shell.plate.tmux.pane;
+  }
+
+  /** Null when the session does not exist. */
+  async glimpse(): Promise<Glimpse | null> {
+    const { plate, env } = this.#shell;
+    const session = await readSession(this.tmux, plate.tmux.session);
+    const panes = session?.panes ?? [];
+    let pane = panes.find(({ id }) => id === this.paneId);
+    if (pane === undefined || !isAlive(this.claude)) {
+      const found = panes.length === 0 ? null : await findClaude(panes, this.#conversation.configDir, env);
+      this.claude = found === null ? null : identify(found.pid);
+      if (found !== null)
+        this.#conversation.configDir = claudeConfigDirOf(found.pid) ?? this.#conversation.configDir;
+      pane = found?.pane ?? pane ?? panes[0];
+    }
+    if (session === null || pane === undefined) return null;
+    this.paneId = pane.id;
+    const capture = await this.tmux.capture(pane.id);
+    return {
+      pane,
+      // What a dead pane still shows is nobody's prompt.
+      screen: classifyScreen(pane.dead ? '' : capture, plate.watch.proximityLines),
+      atShellPrompt: !pane.dead && isEmptyShellPrompt(capture, pane.command, pane.cursor),
+      activitySeconds: session.activitySeconds,
+    };
+  }
+}
