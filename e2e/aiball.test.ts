@@ -120,6 +120,47 @@ test('the bus over TCP: a token that stays off the disk, and a failed mark that 
   expect(leaks).toEqual([]);
 });
 
+test('the backlog: each ticket once, none behind a blocking gate, and one reminder when it is drained', async () => {
+  const world = await createWorld();
+  const socket = join(world.dir, 'aiball.sock');
+  const daemon = await startAiball({ protocol: 'bus', socket, version: null });
+  daemon.tickets = [
+    { id: 1, title: 'Held by another', tier: 1, claimable: false },
+    { id: 2, title: 'Write the docs', tier: 1 },
+  ];
+  world.write('frozen', '');
+  world.write(
+    '.aiball.yaml',
+    'claude_loop:\n  gates:\n    - cmd: rm frozen\n      message: The tree is frozen.\n      blocks: true\n',
+  );
+  const env = { AIBALL_SOCK: socket, CL_WAKE_TEMPO_SEC: '0.1' };
+  const loop = await world.start('backlog', ['--interval', '0.2', '--message', 'Hello.'], { env });
+  await loop.turns(2);
+  expect(said(world)).toEqual([
+    'The tree is frozen. Resolve this before taking new work.',
+    'Hello. The aiball ticket #2 "Write the docs" is yours to move. Read it and take the next step.',
+  ]);
+
+  // Claude's own comment moves the ticket and lifts the daemon's cooldown.
+  await until('the record', () => daemon.tickets[1]?.cooled);
+  daemon.tickets[1].cooled = false;
+  await moreTicks(daemon, 5);
+  expect(daemon.paramsOf('backlog.record_wake')).toEqual([{ consumer_id: 'project-claude', ticket_id: 2 }]);
+
+  daemon.tickets = [
+    { id: 3, title: 'Pick a name', tier: 3 },
+    { id: 4, title: 'Pick a colour', tier: 2 },
+  ];
+  await loop.turns(3);
+  await moreTicks(daemon, 5);
+  expect(said(world).slice(2)).toEqual([expect.stringContaining('last word on aiball ticket #3')]);
+  expect(await world.ok(['backlog', '--cooled'], { env })).toBe(
+    '0 unread, 0 actionable, 2 open\n#3  waiting, cooled  Pick a name\n#4  followup         Pick a colour\n',
+  );
+  daemon.moves++;
+  await world.received('ticket #4');
+});
+
 test('a check of your own replaces aiball as the question, and leaves its remote control', async () => {
   const world = await createWorld();
   const daemon = await startAiball({ protocol: 'rest', token: 'tok' });

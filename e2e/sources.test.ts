@@ -92,6 +92,51 @@ test('--schedule wakes with its message, after the reminder; a bad schedule or g
   expect(said(world).slice(0, 3)).toEqual(['Read the handbook', 'Stand-up', 'Stand-up']);
 });
 
+test('gates lead a wake, never drop a message, and say when they cannot answer', async () => {
+  const world = await createWorld();
+  const bin = join(world.dir, 'bin');
+  world.write(
+    join(bin, 'gh'),
+    `#!/bin/sh\necho "$*" >> gh-calls\necho '[{"number":4},{"number":9}]'\n`,
+    0o700,
+  );
+  world.write(
+    '.aiball.yaml',
+    `autopoll: { tone: hint }
+prompts:
+  gate_unmerged_pr: { hint: 'Perhaps merge {count} PRs.', directive: Merge them. }
+claude_loop:
+  gates:
+    - type: unmerged_pr
+    - { name: red, cmd: cat red, message: unused, blocks: true }
+    - { name: slow, cmd: 'test -f hang && tail -f /dev/null', timeout: 2 }
+`,
+  );
+  const loop = await world.start('gated', ['--message', 'Carry on'], {
+    env: { PATH: `${bin}:${world.env.PATH}` },
+  });
+  expect(existsSync(join(world.project, 'gh-calls'))).toBe(false);
+  world.write('hang', '');
+  await world.ok(['wake']);
+  await loop.turns(1);
+  expect((await loop.status()).problems).toEqual([
+    expect.stringContaining('The gate "slow" timed out after 2s'),
+  ]);
+
+  rmSync(join(world.project, 'hang'));
+  world.write('red', 'The build is red.\n');
+  await world.ok(['wake']);
+  await loop.turns(2);
+  await loop.send('My own words');
+  await loop.turns(3);
+  const blocked = 'The build is red. Resolve this before taking new work. Perhaps merge 2 PRs.';
+  expect(said(world)).toEqual(['Perhaps merge 2 PRs. Carry on', blocked, `${blocked} My own words`]);
+  expect(readFileSync(join(world.project, 'gh-calls'), 'utf8')).toContain(
+    'pr list --state open --json number\n',
+  );
+  expect((await loop.status()).problems).toEqual([]);
+});
+
 test('inbox lists the queue, and what is dropped is never typed', async () => {
   const world = await createWorld();
   const loop = await world.start('queue', ['--wait']);
