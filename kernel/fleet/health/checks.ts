@@ -1,5 +1,6 @@
 // From evidence to verdicts. One fault fails one check: those that it explains are skipped, even earlier ones.
 import { type Check, CHECK_NAMES, type CheckName } from '../../contract/health.ts';
+import type { WatchPlate } from '../../contract/plate.ts';
 import type { Ending } from '../../contract/snapshot.ts';
 import { formatDuration } from '../../core/clock.ts';
 import { INSTALL_ROOT } from '../../store/install.ts';
@@ -86,14 +87,24 @@ function proxy(now: Evidence): Finding {
     : failure('has never connected to the kernel', restart);
 }
 
+/** A watch outlasts the sessions that it follows, so their absence is no failure of its own. */
+function watchedSession({ answer }: Evidence, { tmux }: WatchPlate): Finding {
+  if (answer === null) return NO_KERNEL;
+  if (answer.status.pids.claude !== null) return ok('exists, and Claude runs in it');
+  const words = ['tmux', '-S', tmux.socket, 'new-session', '-A', '-s', tmux.session, 'claude'];
+  return warning('no Claude is running in it', words.map(shellQuote).join(' '));
+}
+
 function session(now: Evidence): Finding {
+  const { plate } = now.loop;
+  if (plate.kind === 'watch') return watchedSession(now, plate);
   const pids = now.launchers.join(' ');
   if (now.pane === 'none') return skipped(isSession(now) ? 'needs a kernel' : 'this loop has no pane');
   if (now.pane === 'running') return ok('exists, and its pane is running');
   if (orphaned(now)) return skipped('see launcher');
   if (ownEnding(now) !== null) return skipped('the loop is stopped');
   if (now.pane === 'exited' && proxyDied(now)) return skipped('see proxy');
-  const again = verb(now, isSession(now) && now.loop.status.state !== 'stopped' ? 'restart' : 'resume');
+  const again = verb(now, now.loop.status.state === 'stopped' ? 'resume' : 'restart');
   if (now.pane === 'exited') return failure('the program in its pane has exited', again);
   if (now.pane === 'gone') return failure('missing', again);
   // tmux makes its socket again on USR1.

@@ -19,7 +19,7 @@ export type Depth = 'passive' | 'thorough';
 
 export type Life = 'unrecorded' | 'running' | 'suspended' | 'dead' | 'recycled';
 
-/** `silent`: its server does not answer. `unlinked`: its server's socket has been deleted. */
+/** `none`: it has no pane of its own. `silent`: its server does not answer. `unlinked`: its server's socket has been deleted. */
 export type Pane = 'none' | 'running' | 'exited' | 'gone' | 'silent' | 'unlinked';
 
 export interface Answer {
@@ -67,13 +67,14 @@ async function listen({ paths }: Loop): Promise<Answer | null> {
 
 async function lookAtPane(loop: Loop, env: NodeJS.ProcessEnv, depth: Depth): Promise<Pane> {
   const { plate, snapshot } = loop;
+  if (plate.kind !== 'session') return 'none';
   if (snapshot.ending !== null) return 'gone';
   const { proxy, claude } = snapshot.processes;
   const occupied = isAlive(proxy) || isAlive(claude);
   if (!existsSync(plate.tmux.socket)) return occupied ? 'unlinked' : 'gone';
   if (depth === 'passive' && isRunning(loop)) return 'running';
   try {
-    const state = await tmuxOf(plate, env).paneState(snapshot.status.tmux?.pane ?? plate.tmux.pane);
+    const state = await tmuxOf(plate, env).paneState(plate.tmux.pane);
     if (state === null) return 'gone';
     return state.exitStatus === null ? 'running' : 'exited';
   } catch {
