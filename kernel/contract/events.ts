@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { goalEventSchemas } from './goal-events.ts';
 import { causeSchema } from './recovery.ts';
 import { afkModeSchema, loopStateSchema } from './status.ts';
 
@@ -40,6 +41,7 @@ export const loopEventSchema = z.discriminatedUnion('type', [
   /** The wall clock jumped: forwards over a sleep, or either way when it was set. */
   z.object({ type: z.literal('clock.stepped'), deltaMs: z.number() }),
   z.object({ type: z.literal('loop.ended'), cause: z.string() }),
+  ...goalEventSchemas,
 ]);
 export type LoopEvent = z.infer<typeof loopEventSchema>;
 

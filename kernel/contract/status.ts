@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { outcomeSchema } from './goal-events.ts';
+import { goalStatusSchema } from './goal-status.ts';
 
 export const loopKindSchema = z.enum(['session', 'watch', 'goal']);
 export type LoopKind = z.infer<typeof loopKindSchema>;
@@ -79,7 +81,9 @@ export const loopStatusSchema = z.object({
   pids: z.object({ kernel: pidSchema, proxy: pidSchema, claude: pidSchema }),
   tmux: tmuxAddressSchema.nullable(),
   spendUsd: z.number(),
-  outcome: z.enum(['done', 'budget', 'iterations', 'no-progress', 'stuck', 'killed', 'error']).nullable(),
+  outcome: outcomeSchema.nullable(),
+  /** Null for the other kinds. */
+  goal: goalStatusSchema.nullable().default(null),
   agent: z.string().nullable(),
   /** Null when the loop does not use aiball. */
   aiball: aiballStatusSchema.nullable(),

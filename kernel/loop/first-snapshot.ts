@@ -29,6 +29,7 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
     tmux: null,
     spendUsd: 0,
     outcome: null,
+    goal: null,
     agent: null,
     aiball: null,
     foreign: false,

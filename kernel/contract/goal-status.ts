@@ -1,0 +1,54 @@
+import * as z from 'zod';
+import {
+  denialSchema,
+  gatedCallSchema,
+  stuckSignalSchema,
+  tokensSchema,
+  verdictSchema,
+} from './goal-events.ts';
+import { simSchema } from './goal.ts';
+
+/** Where work is. The commands are for a shell in the loop's folder; each is null where it does not apply. */
+export const workSchema = z.object({
+  item: z.string().nullable(),
+  folder: z.string(),
+  /** In a worktree of its own, as opposed to the user's folder. */
+  isolated: z.boolean(),
+  branch: z.string().nullable(),
+  review: z.string().nullable(),
+  take: z.string().nullable(),
+  discard: z.string().nullable(),
+});
+export type Work = z.infer<typeof workSchema>;
+
+/** The `goal` part of a loop's status. Spend and outcome are beside it, and why it ended is `detail`. */
+export const goalStatusSchema = z.object({
+  goalId: z.string(),
+  /** Its first line. */
+  goal: z.string(),
+  sourceFile: z.string().nullable(),
+  backend: z.string(),
+  strategy: z.string(),
+  sim: simSchema.nullable(),
+  /** The one under way, or else the last. */
+  iteration: z.int(),
+  maxIterations: z.int(),
+  budgetUsd: z.number(),
+  /** The part of the spend that was assumed after crashes. */
+  assumedUsd: z.number(),
+  tokens: tokensSchema,
+  stage: z.string().nullable(),
+  lastVerdict: verdictSchema.nullable(),
+  lastSaid: z.string().nullable(),
+  /** The call that waits for `resume --approve`. The loop is `needs-you` meanwhile, with the hold `gate`. */
+  gate: gatedCallSchema.nullable(),
+  denied: z.array(denialSchema),
+  /** The latest signal of each detector that has fired. */
+  stuck: z.array(stuckSignalSchema),
+  items: z.array(
+    z.object({ item: z.string(), state: z.enum(['waiting', 'working', 'done', 'failed']), ticks: z.int() }),
+  ),
+  /** One entry, or one for each item that has begun. */
+  work: z.array(workSchema),
+});
+export type GoalStatus = z.infer<typeof goalStatusSchema>;
