@@ -50,6 +50,16 @@ export const targets: Record<string, Target> = {
   kernel: { bundle: { from: 'kernel/fleet/kernel-main.ts', to: 'kernel.js', options: node } },
   daemon: { bundle: { from: 'kernel/fleet/daemon-main.ts', to: 'daemon.js', options: node } },
   demo: { bundle: { from: 'kernel/fleet/demo/main.ts', to: 'demo.js', options: node } },
+  'loop-code': {
+    bundle: { from: 'kernel/goal/definitions/code-main.ts', to: 'loop-code.js', options: node },
+  },
+  library: {
+    bundle: {
+      from: 'kernel/goal/definitions/define-loop.ts',
+      to: 'define-loop.js',
+      options: { format: 'esm' },
+    },
+  },
   main: { bundle: { from: 'main/main.ts', to: 'main.js', options: node } },
   preload: { bundle: { from: 'preload/preload.ts', to: 'preload.cjs', options: preload } },
   renderer: {
