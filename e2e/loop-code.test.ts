@@ -1,9 +1,14 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratch } from '../scripts/lib/scratch.ts';
+import type { LoopFunction } from '../kernel/contract/goal.ts';
 import { callLoopFunction } from '../kernel/goal/definitions/code.ts';
 
-const PATIENT_MS = 20_000;
+function call(file: string, which: LoopFunction, timeoutMs = 20_000) {
+  const lastResultText = 'x'.repeat(300_000);
+  const ctx = { iter: 2, goal: '', lastResultText, lastVerifierOutput: '', spendUsd: 0, cwd: dirname(file) };
+  return callLoopFunction(file, which, ctx, timeoutMs);
+}
 
 function loopFile(body: string, others: Record<string, string> = {}, head = '') {
   const text = `import { defineLoop } from '@looplens/core';${head}\nexport default defineLoop({\n${body}\n});\n`;
@@ -16,23 +21,18 @@ test('a function gets its context, in a CommonJS package and whatever it prints'
     { 'package.json': '{"type":"commonjs"}', 'words.ts': 'export const word: string = "round";' },
     'import { word } from "./words"; enum Tone { Kind = "Please" }',
   );
-  const ctx = { iter: 2, lastResultText: 'x'.repeat(300_000) };
-  expect(await callLoopFunction(file, 'prompt', ctx, PATIENT_MS)).toEqual({
-    value: 'Please round 2 300000',
-    fault: null,
-  });
+  expect(await call(file, 'prompt')).toBe('Please round 2 300000');
 });
 
 test('only a plain true passes a predicate, and a signal is always text', async () => {
   const file = loopFile(
     'progressSignal: () => 7, stop: [{ fn: () => true }, { fn: () => {} }, { fn: () => "false" }]',
   );
-  const stop = (index: number) => callLoopFunction(file, { stop: index }, {}, PATIENT_MS);
-  expect((await stop(0)).value).toBe(true);
-  expect((await stop(1)).value).toBe(false);
-  expect(await stop(2)).toEqual({ value: null, fault: expect.stringContaining('true or false') });
-  expect((await stop(3)).fault).toContain('no longer a function');
-  expect((await callLoopFunction(file, 'progressSignal', {}, PATIENT_MS)).value).toBe('7');
+  expect(await call(file, { predicate: 0 })).toBe(true);
+  expect(await call(file, { predicate: 1 })).toBe(false);
+  await expect(call(file, { predicate: 2 })).rejects.toThrow('true or false');
+  await expect(call(file, { predicate: 3 })).rejects.toThrow('no longer a function');
+  expect(await call(file, 'progressSignal')).toBe('7');
 });
 
 test.each([
@@ -41,12 +41,10 @@ test.each([
   ['prompt: () => process.exit(3)', /ended the process with code 3/],
   ['prompt: () => ""', /must return text/],
   ['prompt: () => "x".repeat(2e6)', /more than 1 MB/],
-])('%s is a fault', async (body, fault) => {
-  expect((await callLoopFunction(loopFile(body), 'prompt', {}, PATIENT_MS)).fault).toMatch(fault);
+])('%j is a fault', async (body, fault) => {
+  await expect(call(loopFile(body), 'prompt')).rejects.toThrow(fault);
 });
 
 test.each(['{ for (;;); }', 'new Promise(() => {})'])('a function that hangs times out: %s', async (body) => {
-  expect((await callLoopFunction(loopFile(`prompt: () => ${body}`), 'prompt', {}, 500)).fault).toMatch(
-    /timed out/,
-  );
+  await expect(call(loopFile(`prompt: () => ${body}`), 'prompt', 500)).rejects.toThrow('timed out');
 });

@@ -41,7 +41,7 @@ async function evaluate({ file, call }: CodeRequest): Promise<unknown> {
   const loop = member(await import(pathToFileURL(file).href), 'default');
   if (call === null) return loop;
   const { which, ctx } = call;
-  const owner = typeof which === 'string' ? loop : member(member(loop, 'stop'), which.stop);
+  const owner = typeof which === 'string' ? loop : member(member(loop, 'stop'), which.predicate);
   const found = member(owner, typeof which === 'string' ? which : 'fn');
   if (typeof found !== 'function') throw new Error('it is no longer a function in the file');
   return Reflect.apply(found, owner, [ctx]) as unknown;

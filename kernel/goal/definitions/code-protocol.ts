@@ -1,14 +1,12 @@
 // What passes between us and the child process that runs a `.loop.ts` file.
-
-/** A function of the file: its prompt, its progress signal, or the predicate at an index of `stop`. */
-export type LoopFunction = 'prompt' | 'progressSignal' | { stop: number };
+import type { LoopContext, LoopFunction } from '../../contract/goal.ts';
 
 export interface CodeRequest {
   file: string;
   /** The module that stands for `claude-loop` and `@looplens/core`. */
   library: string;
   /** Null asks for the definition itself. */
-  call: { which: LoopFunction; ctx: object } | null;
+  call: { which: LoopFunction; ctx: LoopContext } | null;
   timeoutMs: number;
 }
 

@@ -3,13 +3,13 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { LoopError } from '../../contract/errors.ts';
+import type { LoopContext, LoopFunction } from '../../contract/goal.ts';
 import { oneLine } from '../../core/text.ts';
 import { readJson } from '../../store/files.ts';
 import { distPath, nodeRuntime } from '../../store/install.ts';
 import { runProgram } from '../../store/run-command.ts';
-import type { CodeAnswer, CodeRequest, LoopFunction } from './code-protocol.ts';
-
-export type { LoopFunction };
+import type { CodeAnswer, CodeRequest } from './code-protocol.ts';
 
 export interface CodeOptions {
   /** The default is the file's own folder. */
@@ -17,9 +17,6 @@ export interface CodeOptions {
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
 }
-
-/** `fault` is one line, which names the file and the function. */
-export type FunctionResult<T> = { value: T; fault: null } | { value: null; fault: string };
 
 const answerSchema = z.union([
   z.object({ fault: z.string(), line: z.int().nullable() }),
@@ -68,20 +65,18 @@ function checked(which: LoopFunction, value: unknown): { value: string | boolean
   return { fault: 'it must return true or false' };
 }
 
-type ResultOf<Which extends LoopFunction> = FunctionResult<Which extends string ? string : boolean>;
-
-/** Calls one function of a `.loop.ts` file. A throw, a hang or a result of the wrong type is a `fault`. */
-export async function callLoopFunction<Which extends LoopFunction>(
+/** Gives text, or a boolean for a predicate. A throw, a hang or a result of the wrong type rejects, in one line. */
+export async function callLoopFunction(
   file: string,
-  which: Which,
-  ctx: object,
+  which: LoopFunction,
+  ctx: LoopContext,
   timeoutMs: number,
-  options?: CodeOptions,
-): Promise<ResultOf<Which>> {
-  const answer = await runCode(file, { which, ctx }, timeoutMs, options);
+  options: CodeOptions = {},
+): Promise<string | boolean> {
+  const answer = await runCode(file, { which, ctx }, timeoutMs, { cwd: ctx.cwd, ...options });
   const result = 'fault' in answer ? answer : checked(which, answer.value);
-  if ('value' in result) return { value: result.value, fault: null } as ResultOf<Which>;
+  if ('value' in result) return result.value;
   const place = 'line' in answer && answer.line !== null ? `${file}:${answer.line}` : file;
-  const name = typeof which === 'string' ? which : `stop.${which.stop}.fn`;
-  return { value: null, fault: `${place}: ${name} failed: ${oneLine(result.fault, 300)}` };
+  const name = typeof which === 'string' ? which : `stop.${which.predicate}.fn`;
+  throw new LoopError(`${place}: ${name} failed: ${oneLine(result.fault, 300)}`);
 }
