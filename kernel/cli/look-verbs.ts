@@ -9,6 +9,7 @@ import { visibleText } from '../core/text.ts';
 import { isRunning, type Loop, loopNameAt, openLoop, paneOf } from '../fleet/loops.ts';
 import { askSupervisor } from '../fleet/supervisor-link.ts';
 import { lastLines, readUserFile } from '../store/files.ts';
+import { readStandardInput } from './input.ts';
 import { describeSupervisor, loopTable, statusLines } from './describe.ts';
 import { currentFolder, examples, fleet, type JsonOption, nameOrHere, report, root, say } from './output.ts';
 
@@ -84,11 +85,19 @@ async function status(named: string | undefined, options: JsonOption): Promise<v
   report(options, { root, supervisor, loops }, describeSupervisor(supervisor), ...loopTable(loops));
 }
 
-function classify({ screen, message, now }: { screen?: string; message?: string; now?: string }): void {
+async function classify({
+  screen,
+  message,
+  now,
+}: {
+  screen?: string;
+  message?: string;
+  now?: string;
+}): Promise<void> {
   if (screen !== undefined && message === undefined) {
     return report(
       { json: true },
-      classifyScreen(readUserFile(screen === '-' ? '/dev/stdin' : screen, 'screen capture')),
+      classifyScreen(screen === '-' ? await readStandardInput() : readUserFile(screen, 'screen capture')),
     );
   }
   if (message === undefined || screen !== undefined)

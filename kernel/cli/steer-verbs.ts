@@ -3,21 +3,9 @@ import { UsageError } from '../contract/errors.ts';
 import { afkModeSchema } from '../contract/status.ts';
 import { oneLine } from '../core/text.ts';
 import { isRunning, openLoop, ourLoops } from '../fleet/loops.ts';
-import { decodeText } from '../store/files.ts';
-import { ITEM_BYTES_MAX } from '../store/inbox.ts';
+import { readStandardInput } from './input.ts';
 import { describeAfk, describeHold } from './describe.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
-
-/** Reads a little past the limit, so that the inbox can refuse it without waiting for an endless pipe. */
-async function readStandardInput(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > 2 * ITEM_BYTES_MAX + 2) break;
-  }
-  return decodeText(Buffer.concat(chunks));
-}
 
 async function send(name: string, words: string[], options: JsonOption): Promise<void> {
   const before = openLoop(root, name);

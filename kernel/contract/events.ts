@@ -36,6 +36,7 @@ export const loopEventSchema = z.discriminatedUnion('type', [
     attempts: z.int(),
     until: z.iso.datetime().nullable(),
   }),
+  z.object({ type: z.literal('recovery.due'), bookedFor: z.iso.datetime() }),
   z.object({ type: z.literal('recovery.escalated'), cause: causeSchema }),
   z.object({ type: z.literal('recovery.ended'), cause: causeSchema }),
   /** The wall clock jumped: forwards over a sleep, or either way when it was set. */

@@ -40,13 +40,18 @@ async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[
 }
 
 /** Calls back once a new build is in place and the loop is at rest. */
-function watchForUpgrade(shell: KernelShell, upgrade: () => void): void {
+function watchForUpgrade(shell: KernelShell, driver: Driver, upgrade: () => void): void {
   let timer: NodeJS.Timeout | undefined;
+  let told = false;
   const lookSoon = (): void => {
     clearTimeout(timer);
     timer = setTimeout(() => {
-      if (shell.canUpgrade) upgrade();
-      else if (shell.outdated) lookSoon();
+      if (!shell.outdated || shell.closing) return;
+      if (!told)
+        shell.log('info', 'upgrade', 'A new build is installed, and takes over once the loop is at rest');
+      told = true;
+      if (driver.atRest()) upgrade();
+      else lookSoon();
     }, UPGRADE_LOOK_MS);
   };
   shell.onClose(watchFolder(distPath(), lookSoon));
@@ -70,8 +75,7 @@ async function main(root: string, name: string): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void shell.end(TERMINATED));
   process.on('SIGHUP', () => runVerb('restart')).on('SIGUSR2', () => runVerb('reload'));
   const successor = { wanted: false };
-  watchForUpgrade(shell, () => {
-    shell.log('info', 'upgrade', 'Handing over to the new build');
+  watchForUpgrade(shell, driver, () => {
     successor.wanted = true;
     shell.retire();
   });

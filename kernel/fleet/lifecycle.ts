@@ -62,6 +62,8 @@ export async function removeLoop(
     await stopLoop(root, env, name);
   }
   forgetEnvironment(paths);
+  // They live outside the folder when its path is too long for them.
+  for (const socket of [paths.socket, paths.tmuxSocket]) rmSync(socket, { force: true });
   discardFolder(paths);
 }
 

@@ -13,14 +13,16 @@ import type { Peer } from './socket-server.ts';
 function summary(event: LoopEvent): string {
   const hidden = ['type', 'said', 'ref', 'inputCount', ...(event.type === 'wake.typed' ? ['text'] : [])];
   const fields = Object.entries(event).filter(([key, value]) => !hidden.includes(key) && value !== null);
-  return fields.map(([key, value]) => `${key}=${String(value)}`).join(' ');
+  return fields
+    .map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`)
+    .join(' ');
 }
 
 /** Tells the world about a loop: its journal, its log, its snapshot and its subscribers. */
 export class Publisher {
   readonly subscribers = new Set<Peer<FromKernel>>();
-  /** Why the last write to disk failed; null when it did not. */
-  diskProblem: string | null = null;
+  /** Why the last write of each file failed, for those where it did. */
+  readonly #failures = new Map<string, string>();
   readonly #paths: LoopPaths;
   readonly #log: Log;
   #status: LoopStatus;
@@ -36,10 +38,14 @@ export class Publisher {
     return this.#status;
   }
 
+  get diskProblem(): string | null {
+    return [...this.#failures.values()][0] ?? null;
+  }
+
   /** Only a wake that cannot be journalled throws, as that one must not be typed. */
   record(event: LoopEvent): void {
     this.#log(event.type === 'problem' ? 'warning' : 'info', event.type, summary(event));
-    const stored = this.#store(() => appendEvent(this.#paths.journal, event));
+    const stored = this.#store('journal', () => appendEvent(this.#paths.journal, event));
     if (!stored && event.type === 'wake.typed') throw new Error('The journal cannot be written');
   }
 
@@ -56,18 +62,25 @@ export class Publisher {
     if (status.afk.mode !== before.afk.mode) this.record({ type: 'presence', mode: status.afk.mode });
     for (const text of status.problems)
       if (!before.problems.includes(text)) this.record({ type: 'problem', text });
-    if (this.#store(() => writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() })))
+    if (
+      this.#store('snapshot', () =>
+        writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() }),
+      )
+    )
       this.#written = content;
     for (const peer of this.subscribers) peer.send({ type: 'status', status });
   }
 
-  #store(write: () => void): boolean {
+  #store(file: string, write: () => void): boolean {
     try {
       write();
-      this.diskProblem = null;
+      this.#failures.delete(file);
     } catch (error) {
-      this.diskProblem = `The loop's folder cannot be written (${messageOf(error).split(',')[0] ?? ''}). Free some space.`;
+      this.#failures.set(
+        file,
+        `Its ${file} cannot be written (${messageOf(error).split(',')[0] ?? ''}). Free some space.`,
+      );
     }
-    return this.diskProblem === null;
+    return !this.#failures.has(file);
   }
 }

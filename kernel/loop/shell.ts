@@ -108,11 +108,6 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     return ![BUILD, 'none'].includes(buildStamp());
   }
 
-  /** Whether a newer kernel has been installed, and this is a good moment for it to take over. */
-  get canUpgrade(): boolean {
-    return !this.closing && this.outdated && this.#driver?.atRest() === true;
-  }
-
   /** Runs until the loop ends, and gives why; or until this kernel retires, and gives null. */
   async run(driver: Driver): Promise<Ending | null> {
     const { dir, spool, socket } = this.paths;
@@ -161,6 +156,8 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   }
 
   record(event: LoopEvent): void {
+    // A failure to write is news too.
+    this.changed();
     this.#publisher.record(event);
     if (event.type === 'wake.delivered')
       this.remember({ wakes: this.history.wakes + 1, lastWakeAt: new Date().toISOString() });
@@ -223,11 +220,15 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
       proxy: processes.proxy?.pid ?? null,
       claude: processes.claude?.pid ?? null,
     };
-    const problems = [this.#publisher.diskProblem ?? [], status.problems ?? [], this.#repairs].flat();
+    const { diskProblem } = this.#publisher;
+    // A wake that cannot be journalled is not typed.
+    const stalls = diskProblem !== null && status.workWaiting === true && status.held === null;
+    const stalled = stalls ? { held: hold('disk', diskProblem) } : {};
+    const problems = [diskProblem ?? [], status.problems ?? [], this.#repairs].flat();
     return {
       ...this.first,
       build: BUILD,
-      status: { ...this.first.status, spendUsd, wakes, lastWakeAt, ...status, pids, problems },
+      status: { ...this.first.status, spendUsd, wakes, lastWakeAt, ...status, ...stalled, pids, problems },
       processes: { ...processes, kernel: this.#kernel },
       pilot,
       history: this.history,

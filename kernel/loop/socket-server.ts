@@ -26,12 +26,7 @@ export function frameText(data: RawData): string {
   return Buffer.isBuffer(data) ? data.toString() : '';
 }
 
-function accept<In, Out>(
-  socket: WebSocket,
-  schema: z.ZodType<In>,
-  handlers: SocketHandlers<In, Out>,
-  heartbeatMs: number,
-): void {
+function accept<In, Out>(socket: WebSocket, schema: z.ZodType<In>, handlers: SocketHandlers<In, Out>): void {
   const peer: Peer<Out> = {
     send: (message) => {
       if (socket.bufferedAmount > BACKLOG_BYTES_MAX) socket.terminate();
@@ -48,7 +43,7 @@ function accept<In, Out>(
     if (heard) socket.ping();
     else socket.terminate();
     heard = false;
-  }, heartbeatMs);
+  }, HEARTBEAT_MS);
   socket.on('ping', hear).on('pong', hear).on('message', hear);
   socket.on('message', (data) => handlers.message(peer, parseJson(frameText(data), schema)));
   socket.on('error', () => socket.terminate());
@@ -63,14 +58,13 @@ export async function serveSocket<In, Out>(
   path: string,
   schema: z.ZodType<In>,
   handlers: SocketHandlers<In, Out>,
-  heartbeatMs = HEARTBEAT_MS,
 ): Promise<() => void> {
   prepareSocketFolder(path);
   rmSync(path, { force: true });
   const http = createServer((_request, response) => response.writeHead(426).end());
   await once(http.listen(path), 'listening');
   const sockets = new WebSocketServer({ server: http, maxPayload: MESSAGE_BYTES_MAX });
-  sockets.on('connection', (socket) => accept(socket, schema, handlers, heartbeatMs));
+  sockets.on('connection', (socket) => accept(socket, schema, handlers));
   return () => {
     http.close();
     for (const socket of sockets.clients) socket.terminate();

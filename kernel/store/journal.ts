@@ -31,7 +31,7 @@ export function appendEvent(path: string, event: LoopEvent): void {
     try {
       writeFileSync(file, `${last[0] === 10 ? '' : '\n'}${line}\n`);
     } catch (error) {
-      ftruncateSync(file, size);
+      if (fstatSync(file).size > size) ftruncateSync(file, size);
       throw error;
     }
     if (event.type === 'wake.typed') fdatasyncSync(file);

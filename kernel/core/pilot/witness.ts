@@ -164,9 +164,9 @@ export class Witness {
       ? ({ type: 'seen-quiet', nowMs, failure: screen.failure ?? STALL } as const)
       : sightEvent(sight, this.report, nowMs);
     if (event !== null) this.turn.send(event);
-    if (this.#mayHavePaused && !this.busy && screen.screen !== 'busy') {
+    if (this.#mayHavePaused && !this.busy && screen.paused) {
       this.#mayHavePaused = false;
-      if (screen.paused) this.#recovery.failed(PAUSE);
+      this.#recovery.failed(PAUSE);
     }
 
     // Claude writes its session file a moment after it paints, and that makes no output to look for.

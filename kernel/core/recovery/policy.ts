@@ -48,6 +48,12 @@ function quotaResetMs(quota: Quota, percentLeast: number, afterMs: number): numb
   return resets.length === 0 ? null : Math.max(...resets);
 }
 
+/** A five-hour window cannot end tomorrow: such a message is an old one, found on the screen, and its reset has passed. */
+function statedResetMs(message: string, resetsAtMs: number | null, nowMs: number): number | null {
+  const tooFar = resetsAtMs !== null && resetsAtMs - nowMs > QUOTA_WINDOW_MS + 3_600_000;
+  return tooFar && /(?:5-hour|session) limit/.test(message) ? nowMs : resetsAtMs;
+}
+
 export function diagnose({ code, message }: Failure, quota: Quota, failedAtMs: number): Trouble {
   const reading = classifyMessage(message, failedAtMs);
   const coded = CAUSE_BY_CODE[code ?? ''];
@@ -66,7 +72,10 @@ export function diagnose({ code, message }: Failure, quota: Quota, failedAtMs: n
   let cause = (certain ? coded : (worded ?? coded)) ?? 'unknown';
   const spentUntilMs = quotaResetMs(quota, cause === 'paused' ? 90 : 100, failedAtMs);
   if (code === 'rate_limit' && worded === undefined && spentUntilMs !== null) cause = 'limit';
-  const resetsAtMs = cause === 'limit' || cause === 'paused' ? (spentUntilMs ?? reading.resetsAtMs) : null;
+  const resetsAtMs =
+    cause === 'limit' || cause === 'paused'
+      ? (spentUntilMs ?? statedResetMs(message, reading.resetsAtMs, failedAtMs))
+      : null;
   return { cause, message: oneLine(message, 500), failedAtMs, resetsAtMs };
 }
 

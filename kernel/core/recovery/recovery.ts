@@ -186,9 +186,8 @@ export class Recovery {
     if ((this.memory.dueAtMs ?? 0) > this.#ports.clock.now()) return this.#arm();
     if (this.#booked) return this.#actor.send({ type: 'due' });
     this.#booked = true;
-    this.#actor.send({
-      type: 'postponed',
-      dueAtMs: this.#ports.bookResume(Math.min(this.#policy.retryBaseMs, STAGGER_MS_MAX)),
-    });
+    const dueAtMs = this.#ports.bookResume(Math.min(this.#policy.retryBaseMs, STAGGER_MS_MAX));
+    this.#ports.record({ type: 'recovery.due', bookedFor: new Date(dueAtMs).toISOString() });
+    this.#actor.send({ type: 'postponed', dueAtMs });
   }
 }

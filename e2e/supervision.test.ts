@@ -1,0 +1,215 @@
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { isContinue } from './support/failures.ts';
+import { openTerminal } from './support/terminal.ts';
+import { alive, createWorld, gate, until, type World } from './support/world.ts';
+
+const running = (world: World, bundle: string) =>
+  world.processes().filter(({ command }) => command.includes(`dist/${bundle}`));
+
+function kill(pid: number) {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It had lost the race for the lock, and left.
+  }
+}
+
+/** What a power cut does: every process dies, with no chance to say so. */
+async function powerCut(world: World) {
+  for (const { pid } of world.processes()) process.kill(pid, 'SIGSTOP');
+  await until('darkness', () => {
+    const left = world.processes();
+    for (const { pid } of left) kill(pid);
+    return left.length === 0;
+  });
+}
+
+test('killing kernel and supervisor 20 times during 50 sends loses none, repeats none, and leaves no extra process', async () => {
+  const world = await createWorld();
+  const bystander = openTerminal(world);
+  const loop = await world.start('chaos');
+  await until('the daemon', async () => (await world.json(['daemon', 'status'])).running);
+  const { pids } = await loop.status();
+  const lasting = () =>
+    world
+      .processes()
+      .filter(({ command }) => !/dist\/(kernel|daemon)\.js/.test(command))
+      .map(({ pid }) => pid);
+  const before = lasting();
+
+  const texts = Array.from({ length: 50 }, (_, index) => `message ${index}.`);
+  const [moments] = fc.sample(fc.shuffledSubarray([...texts.keys()], { minLength: 20, maxLength: 20 }), {
+    seed: 20,
+    numRuns: 1,
+  });
+  const victims = fc.sample(fc.constantFrom('at once', 'once typed', 'once typed', 'daemon'), {
+    seed: 21,
+    numRuns: 50,
+  });
+  for (const [index, text] of texts.entries()) {
+    const typed = loop.events('wake.typed').length;
+    await loop.send(text);
+    if (!moments.includes(index)) continue;
+    // One of the two must be there to bring the other back.
+    await until(
+      'both to be up',
+      async () => alive(loop.published().pids.kernel) && (await world.json(['daemon', 'status'])).running,
+    );
+    if (victims[index] === 'once typed')
+      await until('a wake', () => loop.events('wake.typed').length > typed);
+    const pid =
+      victims[index] === 'daemon'
+        ? (await world.json(['daemon', 'status'])).pid
+        : loop.published().pids.kernel;
+    kill(pid);
+    await until('the death', () => !alive(pid));
+  }
+  await loop.until(
+    'an empty queue',
+    ({ queued, state, pids: now }) => queued === 0 && state === 'idle' && alive(now.kernel),
+    120_000,
+  );
+  await world.received(texts.at(-1));
+
+  expect(world.prompts.map((prompt) => prompt.replace(/^\[loop \w+\] /, ''))).toEqual(texts);
+  expect(await loop.status()).toMatchObject({ pids: { proxy: pids.proxy, claude: pids.claude } });
+  await until('one kernel, one daemon, and nothing else new', () => {
+    const counts = [running(world, 'kernel.js').length, running(world, 'daemon.js').length];
+    return counts.join() === '1,1' && lasting().every((pid) => before.includes(pid));
+  });
+  await world.ok(['rm', 'chaos']);
+  await world.ok(['prune', '--yes']);
+  expect(bystander.tmux('list-sessions')).toContain('1 windows');
+});
+
+test('a hung kernel is replaced, with its hold and its queue', async () => {
+  const world = await createWorld();
+  const loop = await world.start('hung');
+  await until('the daemon', async () => (await world.json(['daemon', 'status'])).running);
+  await world.ok(['afk', 'forever']);
+  await loop.send('kept');
+  const { pids } = await loop.status();
+  process.kill(pids.kernel, 'SIGSTOP');
+  await loop.until(
+    'another kernel',
+    (status) => status.pids.kernel !== pids.kernel && status.state === 'idle',
+  );
+  expect(await loop.status()).toMatchObject({
+    afk: { mode: 'forever' },
+    queued: 1,
+    pids: { claude: pids.claude },
+  });
+  expect(alive(pids.kernel)).toBe(false);
+});
+
+test('restart: on-failure resumes a crashed Claude and its turn, and /exit is still a stop', async () => {
+  const world = await createWorld();
+  world.write('.aiball.yaml', 'claude_loop:\n  restart: on-failure\n');
+  world.steps.push({ text: 'Remember the walrus.' }, { text: 'Working.\n\n', hold: gate().hold });
+  const loop = await world.start('crash');
+  for (const text of ['first', 'second']) await loop.send(text);
+  await loop.shows('Working.');
+  kill((await loop.status()).pids.claude);
+  await until('the continue', () => world.prompts.some(isContinue));
+  expect(world.requests.findLast(({ prompt }) => isContinue(prompt)).raw).toContain('Remember the walrus.');
+
+  const { pids } = await loop.idle();
+  await loop.submit('/exit');
+  await until('the kernel to end', () => !alive(pids.kernel));
+  await until('only the daemon', () => world.processes().length === running(world, 'daemon.js').length);
+  expect(await loop.status()).toMatchObject({ state: 'stopped', detail: 'Claude exited' });
+});
+
+test('after a reboot, autostart loops return with their conversations, or say what they lack', async () => {
+  const world = await createWorld();
+  world.steps.push({ text: 'Remember the walrus.' });
+  const back = await world.start('back', ['--autostart']);
+  await back.send('first');
+  await back.turns(1);
+  const plain = await world.start('plain', [], { cwd: world.folder('plain') });
+  const lacking = await world.start('lacking', ['--autostart'], {
+    cwd: world.folder('lacking'),
+    env: { ANTHROPIC_CUSTOM_HEADERS: 'x-team: a' },
+  });
+  await until('the transcript', () =>
+    readFileSync(
+      JSON.parse(readFileSync(join(back.dir, 'snapshot.json'), 'utf8')).history.transcriptPath,
+      'utf8',
+    ).includes('walrus'),
+  );
+  await powerCut(world);
+  await back.send('after the reboot');
+
+  // The key is in the login shell's profile, and not in the daemon's environment.
+  world.write(
+    join(world.home, '.bash_profile'),
+    `echo noise\nexport ANTHROPIC_API_KEY=${world.env.ANTHROPIC_API_KEY}\n`,
+  );
+  await world.ok(['daemon', 'start'], { env: { ANTHROPIC_API_KEY: undefined } });
+  await world.received('after the reboot');
+  expect(world.requests.findLast(({ kind }) => kind === 'main').raw).toContain('Remember the walrus.');
+  await plain.until('stopped', ({ state }) => state === 'stopped');
+  expect((await lacking.heldBy('autostart')).held.text).toContain('ANTHROPIC_CUSTOM_HEADERS');
+  expect(await world.json(['stop', 'lacking'])).toMatchObject({ state: 'stopped' });
+});
+
+test('a torn journal, a damaged snapshot and a damaged plate lose no loop, and are told of', async () => {
+  const world = await createWorld();
+  const loop = await world.start('torn');
+  await loop.send('first');
+  const { spendUsd } = await loop.until('spend', (status) => status.spendUsd > 0 && status.state === 'idle');
+  writeFileSync(join(loop.dir, 'plate.json'), '');
+  await loop.until('the plate', ({ problems }) => problems.join().includes('plate.json was damaged'));
+
+  await world.ok(['daemon', 'stop']);
+  const { pids } = await loop.status();
+  kill(pids.kernel);
+  await until('the death', () => !alive(pids.kernel));
+  appendFileSync(join(loop.dir, 'events.jsonl'), '{"v":1,"at":"20');
+  writeFileSync(join(loop.dir, 'snapshot.json'), '\0\0\0');
+  await world.ok(['reload', 'torn']);
+  const status = await loop.status();
+  expect(status.problems).toEqual([
+    expect.stringContaining('snapshot was damaged'),
+    expect.stringContaining('torn line'),
+  ]);
+  expect(status.wakes).toBe(1);
+  expect(status.spendUsd).toBeGreaterThanOrEqual(spendUsd - 1e-9);
+  expect(readFileSync(join(loop.dir, 'events.jsonl.damaged'), 'utf8')).toBe('{"v":1,"at":"20\n');
+  await loop.send('second');
+  await loop.turns(2);
+});
+
+test('with the journal on a full disk nothing is typed, the status says so, and work resumes with space', async () => {
+  const world = await createWorld();
+  const loop = await world.start('full');
+  await world.ok(['afk', 'forever']);
+  await loop.send('kept');
+  // Every write to this device fails as on a full disk.
+  const journal = join(loop.dir, 'events.jsonl');
+  execFileSync('sh', ['-c', 'mv "$0" "$0.real" && ln -s /dev/full "$0"', journal]);
+  await world.ok(['afk']);
+  await until('the problem', async () => (await loop.status()).problems.join().includes('ENOSPC'));
+  expect(await loop.status()).toMatchObject({ queued: 1, held: { reason: 'disk' } });
+  expect(world.prompts).toEqual([]);
+
+  execFileSync('mv', [`${journal}.real`, journal]);
+  await world.received('kept');
+  await loop.until('no problem', ({ problems }) => problems.length === 0);
+});
+
+test('daemon install writes a unit with no credential in it', async () => {
+  const world = await createWorld();
+  const { path } = await world.json(['daemon', 'install']);
+  expect(path).toMatch(/\.config\/systemd\/user\/claude-loop-\w+\.service$/);
+  const unit = readFileSync(path, 'utf8');
+  expect(unit).toMatch(/ExecStart=.*daemon\.js"\n[^]*KillMode=process/);
+  expect(unit).toContain(`CLAUDE_LOOP_STATE_ROOT=${world.root}`);
+  expect(unit).not.toContain(world.env.ANTHROPIC_API_KEY);
+  await world.ok(['daemon', 'uninstall']);
+  expect(existsSync(path)).toBe(false);
+});

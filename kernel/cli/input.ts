@@ -1,0 +1,15 @@
+import { UsageError } from '../contract/errors.ts';
+import { decodeText } from '../store/files.ts';
+
+const INPUT_BYTES_MAX = 1024 * 1024;
+
+export async function readStandardInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > INPUT_BYTES_MAX)
+      throw new UsageError('Standard input is over 1 MB. Give less.');
+  }
+  return decodeText(Buffer.concat(chunks));
+}

@@ -1,0 +1,335 @@
+// The pilot against a model of the pane, for faults that the real Claude Code cannot be made to show.
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { DEFAULT_CONFIG } from '../../contract/config.ts';
+import { recoveryMemorySchema } from '../../contract/recovery.ts';
+import { pilotMemorySchema } from '../../contract/snapshot.ts';
+import { systemClock } from '../../store/waiting.ts';
+import { Recovery } from '../recovery/recovery.ts';
+import { classifyScreen } from '../screen/classify.ts';
+import { Pilot } from './pilot.ts';
+import { DEFAULT_PATIENCE } from './witness.ts';
+
+const RULE = '─'.repeat(60);
+const DONE = '✻ Baked for 1s · done 9:00 AM';
+const box = (above: string[] = [], input = '', footer = '  ⏸ manual mode on') =>
+  [...above, RULE, `❯\u00a0${input}`, RULE, footer].join('\n');
+const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
+
+beforeEach(() => void vi.useFakeTimers({ now: Date.parse('2026-04-15T00:45Z') }));
+afterEach(() => void vi.useRealTimers());
+
+function fly({ inFlight = null, sealed = true, config = {} } = {}) {
+  const pane = {
+    capture: box(),
+    session: null,
+    transcript: [],
+    counters: { input: 0, report: 0 },
+    typed: [],
+    events: [],
+    queue: [],
+    looks: 0,
+    afterLook: () => undefined,
+    onKeys: () => undefined,
+  };
+  let nonces = 0;
+  const shared = { clock: systemClock, record: (event) => pane.events.push(event) };
+  const recovery = new Recovery(
+    {
+      ...shared,
+      random: () => 0,
+      changed: () => pilot.evaluate(),
+      bookResume: () => Date.now(),
+      escalated: () => undefined,
+      recovered: () => undefined,
+    },
+    DEFAULT_CONFIG,
+    recoveryMemorySchema.parse({}),
+  );
+  const inbox = {
+    ...{
+      name: 'inbox',
+      wakesOn: null,
+      standing: false,
+      ticks: false,
+      ask: () => undefined,
+      problem: () => null,
+      close: () => undefined,
+    },
+    waiting: () => pane.queue.length > 0,
+    peek: async () => ({ source: 'inbox', ref: pane.queue[0], text: pane.queue[0] }),
+    delivered: (ref) => (pane.queue = pane.queue.filter((item) => item !== ref)),
+  };
+  const ports = {
+    ...shared,
+    nonce: () => `n${++nonces}`,
+    look: async () => {
+      const sight = { screen: classifyScreen(pane.capture), session: pane.session };
+      pane.looks++;
+      pane.afterLook();
+      return sight;
+    },
+    type: async ({ paste, keys }, counters) => {
+      if (counters.input !== pane.counters.input) return 'input';
+      pane.typed.push(`${paste ?? ''}${keys}`);
+      pane.onKeys(paste, keys);
+      return null;
+    },
+    transcriptHas: async (nonce) => pane.transcript.includes(nonce),
+    changed: () => undefined,
+    sources: [inbox],
+    phrase: () => 'Wake up.',
+    dress: async (work) => work,
+    outerHold: () => null,
+  };
+  const memory = pilotMemorySchema.parse({ sealed, hooksSeen: true });
+  const options = {
+    config: { ...DEFAULT_CONFIG, ...config },
+    afkMode: 'away',
+    startedAtMs: Date.now(),
+    unwatchedSinceMs: 0,
+    memory,
+    inFlight,
+    patience: DEFAULT_PATIENCE,
+  };
+  const pilot = new Pilot(ports, recovery, options);
+  pilot.setCounters({ ...pane.counters });
+  pilot.start();
+  const hook = (name: string, fields = {}) => pilot.fromHook({ hook_event_name: name, ...fields });
+  return Object.assign(pane, {
+    pilot,
+    hook,
+    paint: (capture: string) => {
+      pane.capture = capture;
+      pilot.fromProxy({ type: 'proxy.output' });
+    },
+    send: (text: string) => {
+      pane.queue.push(text);
+      pilot.evaluate();
+    },
+    /** From now on Claude takes what is typed, and finishes the turn a second later. */
+    behave: () => {
+      pane.onKeys = (paste) => {
+        pane.capture = box();
+        hook('UserPromptSubmit', { prompt: paste ?? '' });
+        setTimeout(() => hook('Stop'), 1000);
+      };
+    },
+  });
+}
+
+test('an idle loop does not look at its pane, however much its status line paints', async () => {
+  const pane = fly();
+  await pass(10_000);
+  const { looks } = pane;
+  for (let second = 0; second < 100; second++) {
+    pane.paint(box());
+    await pass(1000);
+  }
+  expect(pane.looks).toBe(looks);
+});
+
+test('a key between the look and the typing makes the proxy refuse, and the work stays', async () => {
+  const pane = fly();
+  await pass(10);
+  pane.afterLook = () => pane.counters.input++;
+  pane.send('task');
+  await pass(100);
+  expect([pane.typed, pane.queue]).toEqual([[], ['task']]);
+  expect(pane.events.map(({ type }) => type)).toEqual(['wake.typed', 'wake.withdrawn']);
+});
+
+test('an Enter that Claude swallowed is pressed again, twice at most, and the text never', async () => {
+  const pane = fly();
+  pane.onKeys = () => (pane.capture = box([], '[loop n1] task'));
+  pane.send('task');
+  await pass(600_000);
+  expect(pane.typed).toEqual(['[loop n1] task\r', '\r', '\r']);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'draft' } });
+  expect(pane.queue).toEqual(['task']);
+});
+
+test('no second Enter is pressed once a human has touched the prompt', async () => {
+  const pane = fly();
+  pane.onKeys = () => {
+    pane.capture = box([], '[loop n1] task and my words');
+    pane.counters.input++;
+    pane.pilot.fromProxy({ type: 'proxy.input', kind: 'key', counters: { ...pane.counters } });
+  };
+  pane.send('task');
+  await pass(3_600_000);
+  expect(pane.typed).toHaveLength(1);
+});
+
+test('wakes that vanish are typed three times, then it says so until the user asks again', async () => {
+  const pane = fly();
+  pane.send('task');
+  await pass(3_600_000);
+  expect(pane.typed).toHaveLength(3);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'undelivered' } });
+  pane.behave();
+  pane.pilot.askWake();
+  await pass(5000);
+  expect(pane.queue).toEqual([]);
+});
+
+test.each([
+  ['in the transcript is not typed again', ['old'], 0],
+  ['nowhere is typed again', [], 1],
+])("the last kernel's wake that is %s", async (_what, transcript, typed) => {
+  const pane = fly({ inFlight: { nonce: 'old', source: 'inbox', ref: 'task', text: 'task', inputCount: 0 } });
+  pane.transcript = transcript;
+  pane.behave();
+  pane.send('task');
+  await pass(60_000);
+  expect([pane.typed.length, pane.queue]).toEqual([typed, []]);
+});
+
+test('an empty box never proves idle while the session file says busy, and a lost Stop heals', async () => {
+  const pane = fly();
+  pane.session = { status: 'busy' };
+  pane.hook('UserPromptSubmit', { prompt: 'by hand' });
+  pane.send('task');
+  pane.paint(box([], '', '  -- INSERT --'));
+  await pass(600_000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'busy']);
+  pane.session = { status: 'idle' };
+  pane.behave();
+  pane.paint(box([DONE]));
+  await pass(5000);
+  expect(pane.queue).toEqual([]);
+});
+
+test('a screen that is not understood holds, and says so', async () => {
+  const pane = fly();
+  pane.capture = 'something new';
+  pane.send('task');
+  await pass(60_000);
+  expect([pane.typed, pane.pilot.verdict.state, pane.pilot.verdict.held.reason]).toEqual([
+    [],
+    'needs-you',
+    'unknown-screen',
+  ]);
+});
+
+test('with no report, boot ends once the prompt has settled and the floor has passed', async () => {
+  const pane = fly({ sealed: false, config: { bootMinSeconds: 30 } });
+  await pass(29_000);
+  expect(pane.pilot.verdict.presence).toBe('boot');
+  await pass(1100);
+  expect(pane.pilot.verdict.presence).toBe('loop');
+});
+
+test("a subagent's failure is not the turn's", async () => {
+  const pane = fly();
+  pane.hook('StopFailure', {
+    agent_id: 'a1',
+    error: 'billing_error',
+    last_assistant_message: 'Credit balance is too low',
+  });
+  await pass(10);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'idle', held: null });
+});
+
+test('an old banner on the screen of a working Claude gets nothing', async () => {
+  const pane = fly();
+  pane.capture = box(['❯ task', "  ⎿  You've hit your 5-hour limit · resets 1am (UTC)", '✻ Thinking…']);
+  await pane.pilot.witness.eyes.look();
+  await pass(3 * 3_600_000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'busy']);
+});
+
+test('a limit whose banner has gone, with no turn since, still gets its one continue', async () => {
+  const pane = fly();
+  pane.behave();
+  pane.hook('StopFailure', {
+    error: 'rate_limit',
+    last_assistant_message: "You've hit your 5-hour limit · resets 1:20am (UTC)",
+  });
+  pane.send('task');
+  pane.paint(box());
+  await pass(36 * 60_000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'limited']);
+  await pass(3_600_000);
+  expect(pane.typed).toEqual([
+    expect.stringContaining('Continue. A usage limit'),
+    expect.stringContaining('task'),
+  ]);
+});
+
+test('a turn that Claude wraps up ahead of a limit is paused, not done', async () => {
+  const pane = fly();
+  pane.hook('UserPromptSubmit', { prompt: 'task' });
+  pane.capture = box([
+    '❯ task',
+    '⏺ Approaching your 5-hour usage limit — Claude will wrap up the current step.',
+    DONE,
+  ]);
+  pane.hook('Stop');
+  pane.behave();
+  await pass(10);
+  expect(pane.pilot.verdict.state).toBe('limited');
+  await pass(3_600_000);
+  expect(pane.typed).toEqual([expect.stringContaining('Continue. You paused')]);
+});
+
+test('a prompt stuck in the queue after an error gets a continue; without an error it is just busy', async () => {
+  const queued = (above: string[]) => box(above, '\x1b[2mPress up to edit queued messages\x1b[0m');
+  const healthy = fly();
+  healthy.capture = queued([]);
+  healthy.send('task');
+  await pass(600_000);
+  expect([healthy.typed, healthy.pilot.verdict.state]).toEqual([[], 'busy']);
+
+  const stalled = fly();
+  stalled.capture = queued([]);
+  stalled.hook('StopFailure', { error: 'server_error', last_assistant_message: 'API Error: 500' });
+  stalled.paint(queued([]));
+  stalled.behave();
+  await pass(600_000);
+  expect(stalled.typed).toEqual([expect.stringContaining('Continue.')]);
+});
+
+test('the feedback overlay gets one 0, and only while you are away', async () => {
+  const pane = fly();
+  pane.pilot.attendance.choose('forever');
+  pane.capture = box([
+    DONE,
+    '● How is Claude doing this session? (optional)',
+    '  1: Bad  2: Fine  3: Good  0: Dismiss',
+  ]);
+  await pane.pilot.witness.eyes.look();
+  await pass(600_000);
+  expect(pane.typed).toEqual([]);
+  pane.pilot.attendance.choose('away');
+  await pass(600_000);
+  expect(pane.typed).toEqual(['0']);
+});
+
+test('the limit menu gets no Esc while auto-continue is armed', async () => {
+  const pane = fly();
+  const menu = [
+    '▔'.repeat(60),
+    '  What do you want to do?',
+    '  ❯ 1. Upgrade your plan',
+    '    2. Stop and wait for limit to reset',
+  ];
+  pane.capture = [...menu, '  Continuing automatically at 3pm · esc to cancel'].join('\n');
+  await pane.pilot.witness.eyes.look();
+  await pass(60_000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'limited']);
+  pane.paint(menu.join('\n'));
+  await pass(60_000);
+  expect(pane.typed).toEqual(['\x1b']);
+});
+
+test('a sleep ends the presence hold, and a setback does not stretch it', async () => {
+  const pane = fly();
+  pane.pilot.attendance.choose('hold');
+  vi.setSystemTime(Date.now() - 7_200_000);
+  pane.pilot.clockStepped(-7_200_000);
+  expect(pane.pilot.attendance.untilMs).toBe(Date.now() + 600_000);
+  vi.setSystemTime(Date.now() + 7_200_000);
+  pane.pilot.clockStepped(7_200_000);
+  await pass(10);
+  expect(pane.pilot.verdict.presence).toBe('loop');
+});
