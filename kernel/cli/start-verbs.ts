@@ -109,8 +109,8 @@ async function start(
     ...(options.aiballToken !== undefined && { AIBALL_TOKEN: options.aiballToken }),
   };
   const started = await startLoop(root, env, request);
-  const { loop, resumed, created } = started;
-  const verb = resumed ? 'Resumed' : 'Started';
+  const { loop, created } = started;
+  const verb = loop.plate.kind === 'session' && loop.plate.resumed ? 'Resumed' : 'Started';
   try {
     if (!attaching) await reportBoot(loop, options, verb);
     for (const warning of await startWarnings(started, attaching, env)) warn(warning);

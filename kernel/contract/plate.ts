@@ -26,6 +26,8 @@ const sessionPlateSchema = baseSchema.extend({
   claudeArgs: z.array(z.string()),
   /** The AFK mode that this run takes when its boot ends. */
   afkMode: afkModeSchema,
+  /** Whether this run carries on the last one's conversation. */
+  resumed: z.boolean(),
   proxied: z.boolean(),
   mux: z.string(),
   tmux: tmuxAddressSchema,

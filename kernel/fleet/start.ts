@@ -58,7 +58,7 @@ export interface Started {
   created: boolean;
 }
 
-export type StartedSession = Started & Pick<Launch, 'resumed' | 'permissionMode' | 'notes'>;
+export type StartedSession = Started & Pick<Launch, 'permissionMode' | 'notes'>;
 
 export function realFolder(path: string): string {
   try {
@@ -191,7 +191,7 @@ export async function launchSession(
     if (zen) writeAtomic(paths.zen, '');
     return launch.run();
   });
-  return { ...started, resumed: launch.resumed, permissionMode: launch.permissionMode, notes: launch.notes };
+  return { ...started, permissionMode: launch.permissionMode, notes: launch.notes };
 }
 
 /** The loop that had this name before, if it is of this kind. Any other folder of that name is refused. */

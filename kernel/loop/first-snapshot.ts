@@ -37,16 +37,17 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
 }
 
 /** A new run may have been given what the last one lacked, so only a wait carries over, and never a halt. */
-function historyFor(stored: Snapshot | null): History {
+function historyFor(plate: Plate, stored: Snapshot | null): History {
   const history = stored?.history ?? historySchema.parse({});
   const waits = history.recovery.phase === 'waiting' || history.recovery.phase === 'due';
-  return waits ? history : { ...history, recovery: recoveryMemorySchema.parse({}) };
+  const hasTurnToContinue = plate.kind !== 'session' || plate.resumed;
+  return waits && hasTurnToContinue ? history : { ...history, recovery: recoveryMemorySchema.parse({}) };
 }
 
 /** The stored snapshot if it is of this run; otherwise a new one, which keeps the loop's history. */
 export function snapshotOfRun(plate: Plate, stored: Snapshot | null): Snapshot {
   if (stored?.runId === plate.runId) return stored;
-  const history = historyFor(stored);
+  const history = historyFor(plate, stored);
   const { spendUsd, wakes, lastWakeAt } = history;
   const status = {
     ...blankStatus(plate.name, plate.cwd, plate.startedAt),

@@ -42,7 +42,6 @@ export interface SessionSpec {
 export interface Launch {
   plate: SessionPlate;
   env: Environment;
-  resumed: boolean;
   /** The mode that Claude will run in; null when it is left to Claude's own default. */
   permissionMode: string | null;
   /** Ways in which the loop will differ from what was asked for. */
@@ -133,6 +132,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     variables: spec.variables,
     claudeArgs: settings.storableArgs,
     afkMode: spec.afkMode,
+    resumed,
     proxied,
     credentialNames: [...new Set([...credentialNames(env), ...Object.keys(settings.secrets)])],
     mux,
@@ -169,7 +169,6 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   return {
     plate,
     env,
-    resumed,
     notes,
     permissionMode: permissionModeOf([...claude, ...args], settings.defaultPermissionMode),
     run,

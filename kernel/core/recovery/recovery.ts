@@ -139,7 +139,8 @@ export class Recovery {
 
   /** The status line's reading, which often comes just after the failure that it explains. */
   noteQuota(quota: Quota): void {
-    this.#quota = quota ?? this.#quota;
+    if (quota === undefined) return;
+    this.#quota = quota;
     if (this.memory.phase !== 'waiting' || this.memory.trouble === null) return;
     const failure = this.#failure ?? { code: null, message: this.memory.trouble.message };
     if (this.memory.trouble.cause === 'limit' || failure.code === 'rate_limit')
