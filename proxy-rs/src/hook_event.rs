@@ -8,6 +8,14 @@ use serde_json::value::RawValue;
 
 pub const MAX_PAYLOAD_BYTES: usize = 32 * 1024 * 1024;
 
+const STOP: &str = r#"{"continue":false,"stopReason":"The loop's kernel does not answer."}"#;
+/// With `continue` alone the tool would still run.
+pub const DENY_AND_STOP: &str = concat!(
+    r#"{"continue":false,"stopReason":"The loop's kernel does not answer.","hookSpecificOutput":"#,
+    r#"{"hookEventName":"PreToolUse","permissionDecision":"deny","#,
+    r#""permissionDecisionReason":"The loop's kernel does not answer."}}"#,
+);
+
 /// Unique, and sorts by time.
 pub fn event_id(since_epoch: Duration, pid: u32) -> String {
     format!("{:020}-{pid}", since_epoch.as_nanos())
@@ -38,6 +46,15 @@ impl<'a> HookEvent<'a> {
         self.payload.contains_key("tool_name")
     }
 
+    /// What ends the turn here. `None` for an event that neither a tool nor a request waits on.
+    pub fn refusal(&self) -> Option<&'static str> {
+        match self.payload.get("hook_event_name")?.get() {
+            r#""PreToolUse""# => Some(DENY_AND_STOP),
+            r#""PostToolBatch""# | r#""UserPromptSubmit""# => Some(STOP),
+            _ => None,
+        }
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("parsed JSON always serializes")
     }
@@ -46,6 +63,7 @@ impl<'a> HookEvent<'a> {
     pub fn into_spool_json(mut self) -> String {
         self.payload.remove("tool_input");
         self.payload.remove("tool_response");
+        self.payload.remove("tool_calls");
         self.to_json()
     }
 }

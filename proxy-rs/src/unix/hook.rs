@@ -3,18 +3,22 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::socket::{self, Progress, Received};
 use super::state_dir::{self, MAX_SPOOLED_FILES, MAX_SPOOLED_FILES_FOR_TOOLS};
 use super::wait::wait_until;
 use crate::args::KernelPaths;
-use crate::hook_event::{HookEvent, MAX_PAYLOAD_BYTES};
+use crate::hook_event::{DENY_AND_STOP, HookEvent, MAX_PAYLOAD_BYTES};
 use crate::protocol::FromKernel;
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
+/// Long enough for the supervisor to replace a kernel that has died.
+const GUARDED_TIMEOUT: Duration = Duration::from_secs(5);
+const RECONNECT_GAP: Duration = Duration::from_millis(50);
 
-/// Always 0 and silent on failure: a broken loop must not break Claude.
+/// Always 0. A broken loop must not break Claude, so a failure is silent, unless the turn is guarded.
 pub fn hook(kernel: &KernelPaths) -> i32 {
     let _ = relay_hook(kernel);
     0
@@ -23,20 +27,43 @@ pub fn hook(kernel: &KernelPaths) -> i32 {
 fn relay_hook(kernel: &KernelPaths) -> io::Result<()> {
     let since_epoch = state_dir::since_epoch();
     let stdin = read_stdin();
-    if stdin.len() > MAX_PAYLOAD_BYTES {
-        // Claude would report a broken pipe.
-        return io::copy(&mut io::stdin(), &mut io::sink()).map(drop);
-    }
+    let guarded = state_dir::is_guarded(&kernel.state_dir);
     let json = String::from_utf8_lossy(&stdin);
-    let event = HookEvent::new("hook", &json, since_epoch, process::id()).ok_or(ErrorKind::InvalidData)?;
-    match ask(&kernel.socket, event.to_json(), REPLY_TIMEOUT) {
-        Ok(stdout) => io::stdout().write_all(stdout.as_bytes()).and_then(|()| io::stdout().flush()),
-        Err(_) => {
-            let max_files =
-                if event.is_about_a_tool() { MAX_SPOOLED_FILES_FOR_TOOLS } else { MAX_SPOOLED_FILES };
-            let id = event.id.clone();
-            state_dir::spool_event(&kernel.state_dir, &id, &event.into_spool_json(), max_files)
+    let whole = stdin.len() <= MAX_PAYLOAD_BYTES;
+    let Some(event) = whole.then(|| HookEvent::new("hook", &json, since_epoch, process::id())).flatten()
+    else {
+        // Claude would report a broken pipe.
+        io::copy(&mut io::stdin(), &mut io::sink())?;
+        // What cannot be read may be a tool call.
+        return if guarded { print(DENY_AND_STOP) } else { Ok(()) };
+    };
+    let refusal = event.refusal().filter(|_| guarded);
+    let reply = match refusal {
+        Some(_) => insist(&kernel.socket, &event.to_json()),
+        None => ask(&kernel.socket, event.to_json(), REPLY_TIMEOUT),
+    };
+    if let Ok(stdout) = reply {
+        return print(&stdout);
+    }
+    print(refusal.unwrap_or_default())?;
+    let max_files = if event.is_about_a_tool() { MAX_SPOOLED_FILES_FOR_TOOLS } else { MAX_SPOOLED_FILES };
+    let id = event.id.clone();
+    state_dir::spool_event(&kernel.state_dir, &id, &event.into_spool_json(), max_files)
+}
+
+fn print(text: &str) -> io::Result<()> {
+    io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
+}
+
+/// Asks one kernel after another, until one replies or time is up.
+fn insist(path: &Path, json: &str) -> io::Result<String> {
+    let deadline = Instant::now() + GUARDED_TIMEOUT;
+    loop {
+        let reply = ask(path, json.to_owned(), deadline.saturating_duration_since(Instant::now()));
+        if reply.is_ok() || Instant::now() >= deadline {
+            return reply;
         }
+        thread::sleep(RECONNECT_GAP);
     }
 }
 

@@ -18,6 +18,11 @@ pub fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
+/// Whether the kernel has marked the turn as one that must not go on without it.
+pub fn is_guarded(state_dir: &Path) -> bool {
+    state_dir.join("guarded").exists()
+}
+
 pub fn spool_event(state_dir: &Path, id: &str, json: &str, max_files: usize) -> io::Result<()> {
     let spool = spool_folder(state_dir)?;
     let spooled = fs::read_dir(&spool)?

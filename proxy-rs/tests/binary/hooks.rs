@@ -65,6 +65,43 @@ fn with_no_kernel_a_hook_is_spooled_privately_without_tool_data() {
     assert_eq!([mode("spool"), mode(&format!("spool/{name}"))], [0o700, 0o600]);
 }
 
+fn guarded_folder() -> Folder {
+    let folder = Folder::new();
+    fs::write(folder.path("guarded"), "").unwrap();
+    folder
+}
+
+#[test]
+fn with_no_kernel_a_guarded_turn_is_ended_and_its_tool_denied() {
+    let folder = guarded_folder();
+    let hook = |name: &str| start(&mut folder.command("hook"), &json!({"hook_event_name": name}).to_string());
+    let unreadable = start(&mut folder.command("hook"), "not json");
+    let [tool, batch, prompt, unreadable] =
+        [hook("PreToolUse"), hook("PostToolBatch"), hook("UserPromptSubmit"), unreadable]
+            .map(|child| serde_json::from_str::<Value>(&stdout_of(child)).unwrap());
+    for reply in [&tool, &batch, &prompt, &unreadable] {
+        assert_eq!(reply["continue"], false);
+    }
+    for reply in [&tool, &unreadable] {
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+    assert_eq!(stdout_of(hook("Notification")), "");
+}
+
+#[test]
+fn a_guarded_hook_takes_the_reply_of_the_next_kernel() {
+    wait_for("a reply in time", || {
+        let folder = guarded_folder();
+        let kernel = Kernel::listen(&folder);
+        let child = start(&mut folder.command("hook"), r#"{"hook_event_name":"PreToolUse"}"#);
+        let first = kernel.accept()?.try_next()?;
+        let mut connection = kernel.accept()?;
+        assert_eq!(connection.try_next()?["id"], first["id"]);
+        connection.try_send(json!({"type": "hook.reply", "stdout": "go on"}))?;
+        (stdout_of(child) == "go on").then_some(())
+    });
+}
+
 #[test]
 fn a_hook_that_gets_no_reply_is_spooled_under_the_same_id() {
     let (sent, spooled) = wait_for("the hook to be heard", || {
