@@ -94,11 +94,15 @@ fn a_guarded_hook_takes_the_reply_of_the_next_kernel() {
         let folder = guarded_folder();
         let kernel = Kernel::listen(&folder);
         let child = start(&mut folder.command("hook"), r#"{"hook_event_name":"PreToolUse"}"#);
-        let first = kernel.accept()?.try_next()?;
-        let mut connection = kernel.accept()?;
-        assert_eq!(connection.try_next()?["id"], first["id"]);
-        connection.try_send(json!({"type": "hook.reply", "stdout": "go on"}))?;
-        (stdout_of(child) == "go on").then_some(())
+        let first = kernel.accept().and_then(|mut connection| connection.try_next());
+        let second = kernel.accept().and_then(|mut connection| {
+            let message = connection.try_next()?;
+            connection.try_send(json!({"type": "hook.reply", "stdout": "go on"}))?;
+            Some(message)
+        });
+        let stdout = stdout_of(child);
+        assert_eq!(first?["id"], second?["id"]);
+        (stdout == "go on").then_some(())
     });
 }
 
