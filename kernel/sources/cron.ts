@@ -12,7 +12,7 @@ export function nextTimeMs(expressions: string[], afterMs: number): number | nul
   return timesMs.length === 0 ? null : Math.min(...timesMs);
 }
 
-function mistakeIn(expression: string, nowMs: number): string | null {
+export function cronMistake(expression: string, nowMs: number): string | null {
   if (expression.length > CRON_CHARS_MAX) return `it is over ${CRON_CHARS_MAX} characters`;
   if (!/^(?:@\w+|[^\s:]+(?:\s+[^\s:]+){4,5})$/.test(expression.trim())) return 'it needs five fields';
   try {
@@ -27,7 +27,7 @@ function mistakeIn(expression: string, nowMs: number): string | null {
 }
 
 export function checkCron(expression: string, nowMs: number): void {
-  const mistake = mistakeIn(expression, nowMs);
+  const mistake = cronMistake(expression, nowMs);
   if (mistake === null) return;
   throw new UsageError(
     `--schedule "${oneLine(expression, 60)}" cannot be used: ${mistake}. Give minute, hour, day, month and weekday in quotes, such as '0 9 * * 1-5'.`,

@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf, UsageError } from '../contract/errors.ts';
 import { readUserFile } from './files.ts';
 
@@ -37,7 +37,11 @@ function nestsTooDeep(text: string): boolean {
 
 /** Reads a YAML file that a user wrote, refusing one that is too large, too deep or an alias bomb. */
 export function readYamlFile(path: string, role: string): YamlFile {
-  const text = readUserFile(path, role);
+  return parseYaml(readUserFile(path, role), path);
+}
+
+/** `path` names the text in errors. */
+export function parseYaml(text: string, path: string): YamlFile {
   if (nestsTooDeep(text))
     throw new UsageError(`${path} nests more than ${DEPTH_MAX} levels deep. Flatten it.`);
   const lineCounter = new LineCounter();
@@ -58,6 +62,12 @@ export function readYamlFile(path: string, role: string): YamlFile {
       `${at(mistake.pos[0])}: not valid YAML (${mistake.message.split('\n')[0] ?? ''}). ${advice}`,
     );
   }
+  visit(document, {
+    Alias: (_key, { source, range }, above) => {
+      if (above.some((node) => isNode(node) && node.anchor === source))
+        throw new UsageError(`${at(range?.[0] ?? 0)}: an alias stands inside its own anchor. Write the value out.`);
+    },
+  });
   try {
     return {
       path,
