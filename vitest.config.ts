@@ -23,7 +23,8 @@ export default defineConfig({
           testTimeout: 180_000,
           hookTimeout: 180_000,
           retry: 0,
-          maxWorkers: 2,
+          // Most of their time is spent waiting.
+          maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
       },

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Tone } from '../kernel/contract/bridge.ts';
 import { menuModel } from '../main/tray/menu-model.ts';
 import { Desktop, PATIENCE, type App } from './support/desktop.ts';
+import { openTerminal } from './support/terminal.ts';
 import { alive, createWorld, REPOSITORY, until, type LoopHandle, type World } from './support/world.ts';
 
 const desktop = new Desktop();
@@ -300,4 +301,20 @@ test('the app outlives its window and its renderer, and lists a foreign loop as 
   await expect.poll(text, PATIENCE).toContain('/<b>x</b>');
   expect(await text()).toContain('Foreign');
   expect(await text()).not.toMatch(/Wake|Start|Remove/);
+});
+
+test('a watched pane shows in the tray, and opens in the window', async () => {
+  const world = await createWorld();
+  const terminal = openTerminal(world);
+  terminal.tmux('rename-session', 'bot');
+  terminal.press('claude', 'Enter');
+  await terminal.shows(/mode on/);
+  await world.ok(['watch', '--sessions', 'bot', '--socket', terminal.socket, '--detach']);
+  const { page } = await openApp(world);
+  await row(page, 'bot', 'Idle').waitFor();
+  await trayShows('idle');
+  await terminalShows(page, 'mode on');
+  await terminalHasFocus(page);
+  await page.keyboard.type('from the window');
+  await terminal.shows(/❯.from the window/);
 });

@@ -86,6 +86,27 @@ test('killing kernel and supervisor 20 times during 50 sends loses none, repeats
   expect(bystander.tmux('list-sessions')).toContain('1 windows');
 });
 
+test('ten loops carry on through 20 deaths of their supervisor, and no process is added', async () => {
+  const world = await createWorld();
+  const loops = [];
+  for (let index = 0; index < 10; index++) loops.push(await world.start(`loop${index}`, ['--force']));
+  const pidsOfAll = async () => (await world.json(['list'])).map(({ pids }) => pids);
+  const before = await pidsOfAll();
+  for (let death = 0; death < 20; death++) {
+    const { pid } = await world.json(['daemon', 'start']);
+    kill(pid);
+    await until('the death', () => !alive(pid));
+  }
+  // A tmux server, a proxy, a Claude and a kernel each, and the daemon that the kernels bring back.
+  await until(
+    'the baseline',
+    () => running(world, 'daemon.js').length === 1 && world.processes().length === 41,
+  );
+  expect(await pidsOfAll()).toEqual(before);
+  await loops[9].send('still here');
+  await world.received('still here');
+});
+
 test('a hung kernel is replaced, with its hold and its queue', async () => {
   const world = await createWorld();
   const loop = await world.start('hung');
@@ -200,6 +221,8 @@ test('with the journal on a full disk nothing is typed, the status says so, and 
   execFileSync('mv', [`${journal}.real`, journal]);
   await world.received('kept');
   await loop.until('no problem', ({ problems }) => problems.length === 0);
+  // What happened meanwhile has been written too.
+  expect(loop.events('presence').map(({ mode }) => mode)).toEqual(['forever', 'away']);
 });
 
 test('daemon install writes a unit with no credential in it', async () => {

@@ -21,6 +21,7 @@ function buildProgram(afterDashes: string[]): Command {
     .description('Keeps Claude Code working while you are away, and steps aside when you are back.')
     .version(packageJson.version, '-v, --version')
     .enablePositionalOptions()
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .exitOverride()
     .configureOutput({ outputError: () => undefined })
     .addHelpText(

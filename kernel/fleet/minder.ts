@@ -1,12 +1,14 @@
 import type { WebSocket } from 'ws';
 import { messageOf } from '../contract/errors.ts';
-import type { ToKernel } from '../contract/messages.ts';
+import { toClientSchema, type ToKernel } from '../contract/messages.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import { hold } from '../core/holds.ts';
 import { type KeyedNotice, noticesFor } from '../core/notices.ts';
 import { openSocket } from '../loop/socket-client.ts';
+import { frameText } from '../loop/socket-server.ts';
+import { parseJson } from '../store/files.ts';
 import type { Log } from '../store/log.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { isAlive, signal } from '../store/processes.ts';
@@ -33,7 +35,8 @@ export class Minder {
   readonly #changed: () => void;
   readonly #unwatch: () => void;
   readonly #recheck = new Alarm(systemClock, () => this.review());
-  #link: { socket: WebSocket; kernel: ProcessId; silentBeats: number } | null = null;
+  #link: { socket: WebSocket; kernel: ProcessId; silentBeats: number; status: LoopStatus | null } | null =
+    null;
   #revived: ProcessId | 'starting' | null = null;
   #runId = '';
   /** The run that autostart has been tried for. */
@@ -97,8 +100,11 @@ export class Minder {
       autostart(loop, this.#env).catch((error: unknown) => this.#log('error', plate.name, messageOf(error)));
     }
     if (snapshot.ending === null) {
-      if (isAlive(kernel)) this.#connect(loop, kernel);
-      else if (!this.#revive(loop)) {
+      if (isAlive(kernel)) {
+        this.#connect(loop, kernel);
+        // A kernel that cannot write its snapshot can only say so over its socket.
+        status = { ...status, problems: this.#link?.status?.problems ?? status.problems };
+      } else if (!this.#revive(loop)) {
         const text = `Its kernel died ${FALSE_STARTS_MAX} times while starting. See: claude-loop tail ${plate.name} --timer`;
         status = { ...status, state: 'needs-you', held: hold('no-kernel', text) };
       }
@@ -110,13 +116,19 @@ export class Minder {
   #connect(loop: Loop, kernel: ProcessId): void {
     if (this.#link !== null) return;
     const socket = openSocket(loop.paths.socket, { type: 'subscribe', supervisor: true } satisfies ToKernel);
-    const link = { socket, kernel, silentBeats: 0 };
+    const link = { socket, kernel, silentBeats: 0, status: null as LoopStatus | null };
     this.#link = link;
     socket.on('pong', () => (link.silentBeats = 0));
     socket.once('message', () => {
       this.#falseStarts = 0;
       // Kept for when the loop is started again after its tmux server has gone.
       void loopEnvironment(loop, this.#env);
+    });
+    socket.on('message', (data) => {
+      const message = parseJson(frameText(data), toClientSchema);
+      if (message?.type !== 'status') return;
+      link.status = message.status;
+      if (message.status.problems.join() !== this.status?.problems.join()) this.review();
     });
     socket.on('close', () => {
       this.#link = null;

@@ -18,11 +18,14 @@ function summary(event: LoopEvent): string {
     .join(' ');
 }
 
+const UNWRITTEN_MAX = 10_000;
+
 /** Tells the world about a loop: its journal, its log, its snapshot and its subscribers. */
 export class Publisher {
   readonly subscribers = new Set<Peer<FromKernel>>();
   /** Why the last write of each file failed, for those where it did. */
   readonly #failures = new Map<string, string>();
+  readonly #unwritten: [LoopEvent, Date][] = [];
   readonly #paths: LoopPaths;
   readonly #log: Log;
   #status: LoopStatus;
@@ -42,19 +45,23 @@ export class Publisher {
     return [...this.#failures.values()][0] ?? null;
   }
 
-  /** Only a wake that cannot be journalled throws, as that one must not be typed. */
+  /** An event that cannot be written waits for space, except for a wake: that throws, and must not be typed. */
   record(event: LoopEvent): void {
     this.#log(event.type === 'problem' ? 'warning' : 'info', event.type, summary(event));
-    const stored = this.#store('journal', () => appendEvent(this.#paths.journal, event));
-    if (!stored && event.type === 'wake.typed') throw new Error('The journal cannot be written');
+    if (this.#unwritten.length < UNWRITTEN_MAX || event.type === 'wake.typed')
+      this.#unwritten.push([event, new Date()]);
+    if (this.#flushJournal() || event.type !== 'wake.typed') return;
+    this.#unwritten.pop();
+    throw new Error('The journal cannot be written');
   }
 
   publish(snapshot: Snapshot): void {
+    if (this.#unwritten.length > 0) this.#flushJournal();
     const before = this.#status;
     const changedState = snapshot.status.state !== before.state;
     const status = { ...snapshot.status, since: changedState ? new Date().toISOString() : before.since };
     const content = JSON.stringify({ ...snapshot, status, writtenAtMs: 0 });
-    if (content === this.#written) return;
+    if (content === this.#written && !this.#failures.has('snapshot')) return;
     this.#status = status;
     if (changedState || status.held?.reason !== before.held?.reason) {
       this.record({ type: 'state', state: status.state, reason: status.held?.reason ?? null });
@@ -69,6 +76,15 @@ export class Publisher {
     )
       this.#written = content;
     for (const peer of this.subscribers) peer.send({ type: 'status', status });
+  }
+
+  #flushJournal(): boolean {
+    return this.#store('journal', () => {
+      for (let next = this.#unwritten[0]; next !== undefined; next = this.#unwritten[0]) {
+        appendEvent(this.#paths.journal, ...next);
+        this.#unwritten.shift();
+      }
+    });
   }
 
   #store(file: string, write: () => void): boolean {

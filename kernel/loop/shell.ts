@@ -13,6 +13,7 @@ import {
 import type { Plate } from '../contract/plate.ts';
 import type { Ending, History, Snapshot } from '../contract/snapshot.ts';
 import type { Hold, LoopStatus } from '../contract/status.ts';
+import { Alarm } from '../core/clock.ts';
 import { hold } from '../core/holds.ts';
 import { recordChildrenIn, sweepChildren } from '../store/children.ts';
 import { buildStamp } from '../store/install.ts';
@@ -21,6 +22,7 @@ import { inspectPlate, writePlate } from '../store/loop-files.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { identify } from '../store/processes.ts';
 import { drainSpool } from '../store/spool.ts';
+import { systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
 import { watchClock } from './clock-watch.ts';
 import { endedSnapshot, STOPPED } from './ending.ts';
@@ -54,6 +56,7 @@ export interface Driver {
   shutDown(ending: Ending): Promise<void>;
 }
 
+const DISK_RETRY_MS = 1000;
 const BUILD = buildStamp();
 /** How long a repair stays among a loop's problems. */
 const REPAIR_NOTICE_MS = 3_600_000;
@@ -74,6 +77,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   readonly #closers: (() => void)[] = [];
   readonly #done = Promise.withResolvers<Ending | null>();
   readonly #kernel = identify(process.pid);
+  readonly #diskRetry = new Alarm(systemClock, () => this.changed());
   #driver: Driver | null = null;
   #repairs: string[];
   #zen: boolean;
@@ -177,7 +181,11 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     clearImmediate(this.#publishing);
     this.#publishing = undefined;
     if (this.closing || this.#driver === null) return;
+    const diskBefore = this.#publisher.diskProblem;
     this.#publisher.publish(this.#snapshot());
+    // Once more after a change either way, so that the status tells of it.
+    if ([diskBefore, this.#publisher.diskProblem].some((problem) => problem !== null))
+      this.#diskRetry.set(DISK_RETRY_MS);
     await this.#driver.published?.(this.status);
   }
 

@@ -21,13 +21,13 @@ import { linesBackwards, parseJson } from './files.ts';
 const LINE_BYTES_MAX = 2 * 1024 * 1024;
 
 /** Appends an event. A line that a crash left torn is closed first, so that it spoils no other. */
-export function appendEvent(path: string, event: LoopEvent): void {
+export function appendEvent(path: string, event: LoopEvent, at = new Date()): void {
   const file = openSync(path, 'a+', 0o600);
   try {
     const last = Buffer.from('\n');
     const { size } = fstatSync(file);
     if (size > 0) readSync(file, last, 0, 1, size - 1);
-    const line = JSON.stringify({ v: 1, at: new Date().toISOString(), ...event });
+    const line = JSON.stringify({ v: 1, at: at.toISOString(), ...event });
     try {
       writeFileSync(file, `${last[0] === 10 ? '' : '\n'}${line}\n`);
     } catch (error) {

@@ -36,7 +36,11 @@ function Header({ loop }: { loop: LoopStatus }): ReactNode {
           <VerbButton
             label="Stop"
             pendingLabel="Stopping…"
-            title="End Claude and the loop. It can be started again."
+            title={
+              loop.kind === 'watch'
+                ? 'Stop watching. Claude carries on.'
+                : 'End Claude and the loop. It can be started again.'
+            }
             run={() => run('loop.stop', { name })}
           />
         </>

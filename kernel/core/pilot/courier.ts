@@ -30,6 +30,7 @@ export class Courier implements WakeSteps {
   readonly #queue: WorkQueue;
   readonly #eyes: Eyes;
   readonly #pane: PaneNow;
+  readonly #inherited: TypedWake | null;
   #current: TypedWake | null;
   /** The last wake given up for lost, in case it arrives after all. */
   #lost: TypedWake | null = null;
@@ -40,6 +41,7 @@ export class Courier implements WakeSteps {
     this.#queue = queue;
     this.#eyes = eyes;
     this.#pane = pane;
+    this.#inherited = inFlight;
     this.#current = inFlight;
   }
 
@@ -82,8 +84,7 @@ export class Courier implements WakeSteps {
     const untouched = this.#pane.counters()?.input === wake.inputCount;
     const screen = (await this.#eyes.look())?.screen;
     if (screen === undefined || screen.screen === 'dialog' || screen.screen === 'unknown') return 'unsure';
-    // The prompt was empty, and nobody has typed since, so what it holds is ours.
-    if (screen.draft !== null) return untouched && !this.#turnBegan ? 'in-prompt' : 'unsure';
+    if (screen.draft !== null) return untouched && this.#isOurs(screen.draft, wake) ? 'in-prompt' : 'unsure';
     // With no hook to wait for, a turn or the tag among the past prompts is proof enough.
     if (!this.#pane.hooksWork() && (this.#turnBegan || screen.tags.includes(wake.nonce))) return 'delivered';
     return this.#pane.busy() ? 'unsure' : 'nowhere';
@@ -93,7 +94,7 @@ export class Courier implements WakeSteps {
     const counters = this.#pane.counters();
     if (counters?.input !== wake.inputCount) return;
     const screen = (await this.#eyes.look())?.screen;
-    if (screen?.screen !== 'draft' || this.#turnBegan || this.isConfirmed(wake)) return;
+    if (screen?.screen !== 'draft' || !this.#isOurs(screen.draft, wake) || this.isConfirmed(wake)) return;
     await this.#ports.type({ paste: null, keys: '\r' }, counters);
   }
 
@@ -110,5 +111,12 @@ export class Courier implements WakeSteps {
     this.#current = null;
     this.#lost = wake;
     this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'it never arrived' });
+  }
+
+  /** Whether the prompt holds this wake and nothing else. Claude folds a long paste, which only its typist can vouch for. */
+  #isOurs(draft: string | null, wake: TypedWake): boolean {
+    if (draft === null || this.#turnBegan) return false;
+    if (wake !== this.#inherited && /^\[Pasted text[^\]]*\]$/.test(draft)) return true;
+    return draft.replace(/\s/g, '') === promptFor(wake.nonce, wake.text).replace(/\s/g, '');
   }
 }

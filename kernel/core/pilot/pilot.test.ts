@@ -184,6 +184,19 @@ test.each([
   expect([pane.typed.length, pane.queue]).toEqual([typed, []]);
 });
 
+test.each(['a draft of mine', '[loop old] task and my words', '[Pasted text #1 +9 lines]'])(
+  "%j is not taken for the last kernel's wake, though the counts agree",
+  async (draft) => {
+    const pane = fly({
+      inFlight: { nonce: 'old', source: 'inbox', ref: 'task', text: 'task', inputCount: 0 },
+    });
+    pane.capture = box([], draft);
+    pane.send('task');
+    await pass(60_000);
+    expect([pane.typed, pane.pilot.verdict.held.reason]).toEqual([[], 'draft']);
+  },
+);
+
 test('an empty box never proves idle while the session file says busy, and a lost Stop heals', async () => {
   const pane = fly();
   pane.session = { status: 'busy' };
