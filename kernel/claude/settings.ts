@@ -24,6 +24,7 @@ const HOOKED: Record<string, string | null> = {
   PreToolUse: 'AskUserQuestion',
   PermissionRequest: null,
   PostToolUse: null,
+  PostToolUseFailure: null,
   Stop: null,
   StopFailure: null,
   PreCompact: null,

@@ -26,6 +26,7 @@ export const hookPayloadSchema = z.object({
   tool_input: z.unknown().optional(),
   tool_response: z.unknown().optional(),
   error: text,
+  is_interrupt: z.boolean().optional().catch(undefined),
   last_assistant_message: text,
   notification_type: text,
   background_tasks: z.array(z.unknown()).optional().catch(undefined),

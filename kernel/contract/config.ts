@@ -104,6 +104,8 @@ export const SETTINGS = {
   probe: setting('probe', 'CL_PROBE', flag, true),
   probeSeconds: setting('probe_seconds', 'CL_PROBE_SEC', seconds(0.1), 900),
   limitGraceSeconds: setting('limit_grace_seconds', 'CL_LIMIT_GRACE_SEC', seconds(0), 120),
+  stallSeconds: setting('stall_seconds', 'CL_STALL_SEC', seconds(0), 900),
+  stuckRepeats: setting('stuck_repeats', 'CL_STUCK_REPEATS', count(0, 1000), 3),
   escalateCommand: setting('escalate_cmd', 'CL_ESCALATE_CMD', text, ''),
 
   barColour: setting('colors.bar_fg', null, colour, 'colour252'),

@@ -11,11 +11,16 @@ export function emptyTurnBackoffMs(emptyTurns: number, firstMs: number): number 
   return Math.min(firstMs * 2 ** (emptyTurns - EMPTY_TURNS_FREE - 1), Math.max(BACKOFF_MS_MAX, firstMs));
 }
 
-function fingerprint(call: HookPayload): number {
+/** JSON that is the same for the same call or result. */
+export function stableJson(data: unknown): string {
   // Claude words a call's description afresh each time, and no two calls take equally long.
   const stable = (key: string, value: unknown): unknown =>
     /^description$|duration/i.test(key) ? undefined : value;
-  const text = JSON.stringify([call.tool_name, call.tool_input, call.tool_response], stable);
+  return JSON.stringify(data, stable);
+}
+
+function fingerprint(call: HookPayload): number {
+  const text = stableJson([call.tool_name, call.tool_input, call.tool_response]);
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++)
     hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);

@@ -11,6 +11,9 @@ export interface KeyedNotice extends Notice {
   muted: boolean;
 }
 
+/** How a session's stuck signal begins, among its problems. */
+export const STUCK = 'Looks stuck';
+
 const SHARED_TITLES: Record<string, string> = {
   transient: 'cannot reach the API',
   auth: 'needs you to log in',
@@ -45,6 +48,7 @@ export function noticesFor(
   if (state === 'needs-you' && !SHARED_REASONS.includes(held?.reason ?? ''))
     add(since, 'needs you', held?.text ?? 'It cannot go on by itself');
   else if (ending?.cause === 'crashed') add('crashed', 'has stopped', ending.text);
-  for (const problem of problems) add(problem, 'has a problem', problem);
+  for (const problem of problems)
+    add(problem, problem.startsWith(STUCK) ? 'looks stuck' : 'has a problem', problem);
   return notices;
 }

@@ -19,6 +19,7 @@ import { Tmux } from '../mux/tmux.ts';
 import { PaneCache } from '../store/pane-cache.ts';
 import { identify } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
+import { StuckWatch } from './stuck-watch.ts';
 import { tmuxOptions } from './tmux-options.ts';
 import { openSources, type WorkSources } from './work-sources.ts';
 
@@ -35,6 +36,7 @@ export class SessionDriver implements Driver {
   readonly #pane: PanePilot;
   readonly #bar: BarPainter;
   readonly #conversation: Conversation;
+  readonly #stuck: StuckWatch;
   readonly #cache: PaneCache | null;
   readonly #proxy = new ProxyLink();
   readonly #poll = new Alarm(systemClock, () => void this.#pollPane());
@@ -71,9 +73,18 @@ export class SessionDriver implements Driver {
     };
     this.#pane = new PanePilot(shell, ports, DEFAULT_PATIENCE);
     this.#bar = new BarPainter(this.#tmux, { afkKey: this.#pane.pilot.attendance.keyLabel, colours: config });
+    this.#stuck = new StuckWatch(
+      {
+        clock: systemClock,
+        retrying: async () => (await this.#look())?.screen.evidence.join().includes('retrying in') === true,
+        raised: (signal) => shell.record({ type: 'stuck', ...signal, stops: false }),
+        changed: () => shell.changed(),
+      },
+      config,
+    );
     shell.onClose(() => {
       this.#poll.clear();
-      for (const part of [this.#bar, ...this.#sources.all]) part.close();
+      for (const part of [this.#bar, this.#stuck, ...this.#sources.all]) part.close();
     });
   }
 
@@ -88,7 +99,7 @@ export class SessionDriver implements Driver {
     const { pilot, status } = this.#pane.describe();
     const { all, inbox, aiball } = this.#sources;
     const own: Partial<LoopStatus> = {
-      problems: all.flatMap((source) => source.problem() ?? []),
+      problems: [...all.flatMap((source) => source.problem() ?? []), ...this.#stuck.problems],
       wakesOn: all.flatMap((source) => source.wakesOn ?? []),
       queued: inbox.queued,
       guard: this.#plain === null ? 'proxy' : 'best-effort',
@@ -100,6 +111,11 @@ export class SessionDriver implements Driver {
 
   published(status: LoopStatus): Promise<void> {
     this.#sources.statusChanged(status);
+    const { busy, activity } = this.#pane.pilot.witness;
+    this.#stuck.update(
+      busy,
+      status.state === 'busy' && status.presence === 'loop' && activity !== 'background',
+    );
     return this.#bar.paint(status);
   }
 
@@ -111,6 +127,7 @@ export class SessionDriver implements Driver {
   fromClaude(message: ClaudeMessage, spooled: boolean): string {
     const { pilot, recovery } = this.#pane;
     this.#conversation.note(message);
+    if (message.type === 'hook' && !spooled) this.#stuck.hooked(message.payload);
     if (message.type === 'status-line') recovery.noteQuota(message.payload.rate_limits);
     else if (spooled) pilot.fromSpool(message.payload);
     else return pilot.fromHook(message.payload);
@@ -138,6 +155,7 @@ export class SessionDriver implements Driver {
   }
 
   reconsider(deltaMs: number): void {
+    if (deltaMs !== 0) this.#stuck.alive();
     this.#pane.reconsider(deltaMs);
   }
 
