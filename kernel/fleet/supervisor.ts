@@ -20,6 +20,7 @@ import {
   type SupervisorRequest,
   supervisorRequestSchema,
 } from './supervisor-link.ts';
+import { JournalIndexer } from './trace/indexer.ts';
 
 export interface SupervisorOptions {
   root: string;
@@ -113,7 +114,9 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     },
   );
   const unwatch = watchFolder(root, rescan);
+  const indexer = new JournalIndexer(root, log);
   const beat = setInterval(() => {
+    void indexer.catchUp();
     for (const minder of minders.values()) minder.beat();
   }, BEAT_MS);
   rescan(null);

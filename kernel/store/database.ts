@@ -21,6 +21,12 @@ const MIGRATIONS = [
      id INTEGER PRIMARY KEY, loop TEXT NOT NULL, at_ms INTEGER NOT NULL,
      path TEXT NOT NULL, size_bytes INTEGER NOT NULL, with_pane_captures INTEGER NOT NULL
    ) STRICT;`,
+  `CREATE TABLE journals (loop TEXT PRIMARY KEY, head TEXT NOT NULL, read_bytes INTEGER NOT NULL) STRICT;
+   CREATE TABLE events (
+     loop TEXT NOT NULL, position INTEGER NOT NULL, at TEXT NOT NULL, type TEXT NOT NULL,
+     iteration INTEGER, line TEXT NOT NULL, PRIMARY KEY (loop, position)
+   ) STRICT;
+   CREATE INDEX events_by_type ON events (loop, type, position);`,
 ];
 
 const BUSY_WAIT_MS = 10_000;

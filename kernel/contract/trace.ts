@@ -1,0 +1,51 @@
+// What `trace --json` prints.
+import type { JournalLine } from './events.ts';
+import type { Outcome, StuckSignal, Tokens, Verdict } from './goal-events.ts';
+import type { Sim } from './goal.ts';
+
+export interface RunRecord {
+  goalId: string;
+  goal: string;
+  backend: string;
+  strategy: string;
+  sim: Sim | null;
+  budgetUsd: number;
+  maxIterations: number;
+  beganAt: string;
+  /** These three are null until it ends. */
+  endedAt: string | null;
+  outcome: Outcome | null;
+  text: string | null;
+  iterations: number;
+  spendUsd: number;
+  tokens: Tokens;
+}
+
+export interface IterationRecord {
+  /** 0 is the check before the first. */
+  iteration: number;
+  item: string | null;
+  stage: string | null;
+  beganAt: string;
+  attempts: number;
+  /** How its last attempt ended; null while it is under way. */
+  outcome: string | null;
+  durationMs: number;
+  /** The agent's and the judge's together. */
+  costUsd: number;
+  assumedUsd: number;
+  tokens: Tokens;
+  toolCalls: number;
+  toolErrors: number;
+  verdict: (Omit<Verdict, 'output'> & { progressed: boolean }) | null;
+}
+
+export interface Trace {
+  name: string;
+  /** Null for a loop that is no goal. */
+  run: RunRecord | null;
+  iterations: IterationRecord[];
+  signals: (StuckSignal & { at: string })[];
+  /** The newest that were asked for, oldest first. */
+  events: JournalLine[];
+}

@@ -1,0 +1,62 @@
+// Reads traces and past runs from the journals' index.
+import { UsageError } from '../../contract/errors.ts';
+import type { LoopStatus } from '../../contract/status.ts';
+import type { RunRecord, Trace } from '../../contract/trace.ts';
+import { oneLine } from '../../core/text.ts';
+import { ITERATION_EVENTS, iterationsOf, RUN_EVENTS, runsOf } from '../../core/trace.ts';
+import { stoppedStatus } from '../../loop/ending.ts';
+import { blankStatus } from '../../loop/first-snapshot.ts';
+import { type EventQuery, queryEvents } from '../../store/journal-index.ts';
+import { openLoop, ourLoops } from '../loops.ts';
+import { withIndex } from './indexer.ts';
+
+export interface TraceQuery extends Pick<EventQuery, 'types' | 'iteration' | 'limit'> {
+  /** The start of a past run's id. The default is the newest run. */
+  run?: string | undefined;
+}
+
+export const TRACE_EVENTS_DEFAULT = 10_000;
+
+export async function readTrace(root: string, name: string, query: TraceQuery = {}): Promise<Trace> {
+  const { status } = openLoop(root, name);
+  const { run: wanted = '', types, iteration, limit = TRACE_EVENTS_DEFAULT } = query;
+  return withIndex(root, name, (database) => {
+    const runs = status.kind === 'goal' ? runsOf(queryEvents(database, name, { types: RUN_EVENTS })) : [];
+    const index = runs.findLastIndex(({ goalId }) => goalId.startsWith(wanted));
+    if (index < 0 && wanted !== '')
+      throw new UsageError(`${name} has no run ${oneLine(wanted, 40)}. See: claude-loop list --all`);
+    const run = runs[index] ?? null;
+    const span = { from: run?.position, to: runs[index + 1]?.position };
+    const read = (more: EventQuery): Trace['events'] =>
+      queryEvents(database, name, { ...span, ...more }).map(({ event }) => event);
+    return {
+      name,
+      run,
+      iterations: run === null ? [] : iterationsOf(read({ types: ITERATION_EVENTS, iteration })),
+      signals: read({ types: ['stuck'] }).flatMap((event) =>
+        event.type === 'stuck' ? [{ at: event.at, detector: event.detector, text: event.text }] : [],
+      ),
+      events: read({ types, iteration, limit }),
+    };
+  });
+}
+
+/** A run whose loop has since been run again, in the shape of a stopped loop. */
+export type PastRun = LoopStatus & { past: RunRecord };
+
+/** Newest first. They go when their loop is removed. */
+export async function pastRuns(root: string): Promise<PastRun[]> {
+  const found: PastRun[] = [];
+  for (const { status } of ourLoops(root)) {
+    const { name, cwd, goal } = status;
+    const runs = await withIndex(root, name, (database) =>
+      runsOf(queryEvents(database, name, { types: RUN_EVENTS })),
+    );
+    for (const past of runs.filter(({ goalId }) => goalId !== goal?.goalId)) {
+      const since = past.endedAt ?? past.beganAt;
+      const stopped = stoppedStatus(blankStatus(name, cwd, since), past.text ?? 'It was not finished', since);
+      found.push({ ...stopped, kind: 'goal', outcome: past.outcome, spendUsd: past.spendUsd, past });
+    }
+  }
+  return found.sort((a, b) => b.since.localeCompare(a.since));
+}

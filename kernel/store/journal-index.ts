@@ -1,0 +1,107 @@
+// The journals' index in SQLite. It holds nothing that the journals do not, so it can always be made again.
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import * as z from 'zod';
+import { type JournalLine, journalLineSchema } from '../contract/events.ts';
+import type { Database } from './database.ts';
+import { parseJson } from './files.ts';
+import { shortHash } from './paths.ts';
+
+/** More than the longest line, and little enough to read between two turns of an event loop. */
+const BATCH_BYTES = 2 * 1024 * 1024 + 1;
+const HEAD_BYTES = 256;
+
+const markSchema = z.object({ head: z.string(), read_bytes: z.int() });
+const rowSchema = z.object({ position: z.int(), line: z.string() });
+
+export interface IndexedEvent {
+  /** The byte at which its line begins in the journal. */
+  position: number;
+  event: JournalLine;
+}
+
+export interface EventQuery {
+  from?: number | undefined;
+  /** Exclusive. */
+  to?: number | undefined;
+  types?: string[] | undefined;
+  iteration?: number | undefined;
+  /** Keeps the newest. */
+  limit?: number | undefined;
+}
+
+export function forgetJournal(database: Database, loop: string): void {
+  for (const table of ['events', 'journals'])
+    database.prepare(`DELETE FROM ${table} WHERE loop = ?`).run(loop);
+}
+
+export function indexedLoops(database: Database): string[] {
+  return database.prepare('SELECT loop FROM journals').pluck().all().map(String);
+}
+
+function read(file: number, position: number, bytesMax: number): Buffer {
+  const bytes = Buffer.allocUnsafe(bytesMax);
+  return bytes.subarray(0, readSync(file, bytes, 0, bytesMax, position));
+}
+
+function insertLines(database: Database, loop: string, position: number, lines: Buffer): void {
+  const insert = database.prepare('INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?)');
+  for (let start = 0; start < lines.length;) {
+    const end = lines.indexOf(10, start);
+    const line = lines.toString('utf8', start, end);
+    const event = parseJson(line, journalLineSchema);
+    const iteration = event !== null && 'iteration' in event ? event.iteration : null;
+    if (event !== null) insert.run(loop, position + start, event.at, event.type, iteration, line);
+    start = end + 1;
+  }
+}
+
+/** Indexes the next batch of whole lines, passing over those that are no event. True when there is no more. */
+export function indexBatch(database: Database, loop: string, journal: string): boolean {
+  if (!existsSync(journal)) {
+    forgetJournal(database, loop);
+    return true;
+  }
+  const file = openSync(journal, 'r');
+  try {
+    const { size } = fstatSync(file);
+    // The first line has a time and a pid, which tell this journal from an earlier one of the same name.
+    const head = shortHash(read(file, 0, HEAD_BYTES).toString('latin1').split('\n')[0] ?? '', 16);
+    const mark = markSchema.safeParse(
+      database.prepare('SELECT * FROM journals WHERE loop = ?').get(loop),
+    ).data;
+    const continues = mark?.head === head && mark.read_bytes <= size;
+    if (continues && mark.read_bytes === size) return true;
+    if (!continues) forgetJournal(database, loop);
+    const position = continues ? mark.read_bytes : 0;
+    const batch = read(file, position, Math.min(BATCH_BYTES, size - position));
+    const whole = batch.subarray(0, batch.lastIndexOf(10) + 1);
+    insertLines(database, loop, position, whole);
+    const full = batch.length === BATCH_BYTES;
+    const taken = full && whole.length === 0 ? batch.length : whole.length;
+    database.prepare('INSERT OR REPLACE INTO journals VALUES (?, ?, ?)').run(loop, head, position + taken);
+    return !full;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A loop's events, oldest first. */
+export function queryEvents(database: Database, loop: string, query: EventQuery): IndexedEvent[] {
+  const { from = 0, to = Number.MAX_SAFE_INTEGER, types, iteration = null, limit = -1 } = query;
+  const ofTypes = types === undefined ? '' : `AND type IN (${types.map(() => '?').join()})`;
+  const rows = database
+    .prepare(
+      `SELECT position, line FROM events WHERE loop = ? AND position >= ? AND position < ?
+       AND (? IS NULL OR iteration = ?) ${ofTypes} ORDER BY position DESC LIMIT ?`,
+    )
+    .all(loop, from, to, iteration, iteration, ...(types ?? []), limit);
+  return rows.reverse().flatMap((raw) => {
+    const { position, line } = rowSchema.parse(raw);
+    const event = parseJson(line, journalLineSchema);
+    return event === null ? [] : [{ position, event }];
+  });
+}
+
+export function countEvents(database: Database): number {
+  return Number(database.prepare('SELECT count(*) FROM events').pluck().get());
+}
