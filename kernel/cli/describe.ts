@@ -4,6 +4,7 @@ import { formatDuration } from '../core/clock.ts';
 import { oneLine, plural } from '../core/text.ts';
 import type { SupervisorInfo } from '../fleet/supervisor-link.ts';
 import { shellQuote } from '../store/run-command.ts';
+import { type Fact, goalFacts, goalNote } from './goal-describe.ts';
 import { table } from './output.ts';
 
 const fromNow = (time: string): string => formatDuration(Math.abs(Date.parse(time) - Date.now()));
@@ -23,9 +24,12 @@ export function describeWakes({ name, wakesOn }: LoopStatus): string {
   return `It wakes when ${wakesOn.join(', when ')}, and on ${send}.`;
 }
 
-function note({ held, problems, detail, foreign }: LoopStatus): string {
+function note(status: LoopStatus): string {
+  const { held, problems, detail, foreign, goal } = status;
   if (foreign) return `foreign: ${detail ?? ''}`;
-  return held === null ? (problems[0] ?? detail ?? '') : describeHold(held);
+  return held === null
+    ? (problems[0] ?? (goal === null ? detail : goalNote(status, goal)) ?? '')
+    : describeHold(held);
 }
 
 export function loopTable(loops: LoopStatus[]): string[] {
@@ -33,7 +37,7 @@ export function loopTable(loops: LoopStatus[]): string[] {
   const rows = loops.map((loop) => [
     loop.name,
     loop.foreign ? 'foreign' : loop.state,
-    loop.state === 'stopped' ? '-' : loop.presence,
+    loop.state === 'stopped' || loop.kind === 'goal' ? '-' : loop.presence,
     String(loop.queued),
     `$${loop.spendUsd.toFixed(2)}`,
     oneLine(loop.cwd),
@@ -50,14 +54,10 @@ function describeAiball({ aiball }: LoopStatus): string {
   return `${reach}, over ${aiball.connection === 'tcp' ? 'TCP' : 'its socket'} at ${oneLine(aiball.address)}`;
 }
 
-export function statusLines(status: LoopStatus): string[] {
-  const { name, state, detail, held, tmux, pids, lastWakeAt, nextCheckAt } = status;
+function paneFacts(status: LoopStatus): Fact[] {
+  const { state, lastWakeAt, nextCheckAt } = status;
   const running = state !== 'stopped';
-  const processes = Object.entries(pids).flatMap(([role, pid]) => (pid === null ? [] : [`${role} ${pid}`]));
-  const facts: [string, string | null][] = [
-    ['folder', oneLine(status.cwd, 1000)],
-    ['held', held === null ? null : describeHold(held)],
-    ...status.problems.map((problem): [string, string] => ['problem', problem]),
+  return [
     ['presence', running ? `${status.presence} (${describeAfk(status)})` : null],
     ['wakes on', [...status.wakesOn, 'send'].join('; ')],
     ['next check', nextCheckAt === null ? null : `in ${fromNow(nextCheckAt)}`],
@@ -70,11 +70,22 @@ export function statusLines(status: LoopStatus): string[] {
     ['guard', running && status.guard !== 'proxy' ? 'best effort: there is no proxy to see your keys' : null],
     ['agent', status.agent],
     ['aiball', status.kind === 'session' && running ? describeAiball(status) : null],
+  ];
+}
+
+export function statusLines(status: LoopStatus): string[] {
+  const { name, state, detail, held, tmux, pids, goal } = status;
+  const processes = Object.entries(pids).flatMap(([role, pid]) => (pid === null ? [] : [`${role} ${pid}`]));
+  const facts: Fact[] = [
+    ['folder', oneLine(status.cwd, 1000)],
+    ['held', held === null ? null : oneLine(describeHold(held), 1000)],
+    ...status.problems.map((problem): Fact => ['problem', oneLine(problem, 1000)]),
+    ...(goal === null ? paneFacts(status) : goalFacts(status, goal)),
     ['processes', processes.length === 0 ? null : processes.join(', ')],
     ['tmux', tmux === null ? null : `tmux -S ${shellQuote(tmux.socket)} attach -t ${tmux.session}`],
   ];
   const rows = facts.flatMap(([label, value]) => (value === null ? [] : [[`  ${label}`, value]]));
-  return [`${name}: ${state}${detail === null ? '' : `. ${detail}`}`, ...table(rows)];
+  return [`${name}: ${state}${detail === null ? '' : `. ${oneLine(detail, 1000)}`}`, ...table(rows)];
 }
 
 export function describeSupervisor(supervisor: SupervisorInfo | null): string {

@@ -4,9 +4,12 @@ import { UsageError } from '../contract/errors.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
 import { emptyTrash, prunable, setZen } from '../fleet/lifecycle.ts';
-import { isRunning, openLoop, ourLoops } from '../fleet/loops.ts';
+import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
 import { relaunchLoop, reloadLoop } from '../fleet/relaunch.ts';
 import type { Variables } from '../store/env-file.ts';
+import { isLoopName, loopPaths } from '../store/paths.ts';
+import type { ResumeFlags } from './goal-actions.ts';
+import { addRunFlags } from './goal-verbs.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
 import { reportBoot } from './start-verbs.ts';
 
@@ -93,6 +96,20 @@ async function zen(
   report(options, all ? results : results[0], ...(names.length === 0 ? ['No loops.'] : lines));
 }
 
+async function resume(named: string | undefined, options: ResumeFlags): Promise<void> {
+  const target = nameOrHere(named);
+  const found = isLoopName(target) ? peekLoop(loopPaths(root, target)) : null;
+  if (found === null || found.status.kind === 'goal')
+    return (await import('./goal-actions.ts')).resume(target, found !== null, options);
+  const before = openLoop(root, target);
+  if (['approve', 'budget', 'maxIterations', 'allowTool'].some((flag) => flag in options))
+    throw new UsageError(
+      `${target} is no goal, so it has no gate, caps or tool list. Resume it with no flags.`,
+    );
+  const { name } = await fleet.resume(target);
+  await reportBoot(openLoop(root, name), options, isRunning(before) ? 'Already running:' : 'Resumed');
+}
+
 export function addLifecycleVerbs(program: Command): void {
   loopVerb(program, 'stop', 'end a loop cleanly, and keep its state').action(
     async (name: string | undefined, options: JsonOption) => {
@@ -106,13 +123,27 @@ export function addLifecycleVerbs(program: Command): void {
     },
   );
 
-  loopVerb(program, 'resume', 'start a stopped loop again, with its conversation').action(
-    async (named: string | undefined, options: JsonOption) => {
-      const before = openLoop(root, nameOrHere(named));
-      const { name } = await fleet.resume(before.plate.name);
-      await reportBoot(openLoop(root, name), options, isRunning(before) ? 'Already running:' : 'Resumed');
+  loopVerb(program, 'kill', 'end a loop at once, and keep its state').action(
+    async (name: string | undefined, options: JsonOption) => {
+      outliveTerminal();
+      const { killLoop } = await import('../fleet/goals.ts');
+      const named = nameOrHere(name);
+      const wasRunning = isRunning(openLoop(root, named));
+      const { status } = await killLoop(root, process.env, named);
+      const again = status.outcome === 'done' ? '' : ` Start it again with: claude-loop resume ${named}`;
+      report(options, status, `${wasRunning ? `Killed ${named}.` : `${named} had stopped already.`}${again}`);
     },
   );
+
+  addRunFlags(
+    loopVerb(
+      program,
+      'resume',
+      'start a stopped loop again, or continue and follow a goal, by its name or its file',
+      'claude-loop resume loops/pr-babysitter.yaml --approve',
+      'claude-loop resume fix-tests --budget 10',
+    ).option('--approve', 'let the action that waits at a gate happen'),
+  ).action(resume);
 
   loopVerb(program, 'restart', 'end Claude and start it again, with its conversation')
     .option('--fresh', 'with a new conversation')

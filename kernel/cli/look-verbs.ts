@@ -75,6 +75,19 @@ async function tail(named: string | undefined, options: TailOptions): Promise<vo
   }
 }
 
+async function list(
+  folder: string | undefined,
+  options: JsonOption & { all?: true; examples?: true },
+): Promise<void> {
+  if ([folder, options.all, options.examples].filter((given) => given !== undefined).length > 1)
+    throw new UsageError('Give one of a folder, --all and --examples.');
+  if (options.all === true) return (await import('./goal-trace.ts')).listAll(options);
+  if (folder !== undefined || options.examples === true)
+    return (await import('./goal-files.ts')).listFolder(folder ?? null, options);
+  const loops = await fleet.list();
+  report(options, loops, ...loopTable(loops));
+}
+
 async function status(named: string | undefined, options: JsonOption): Promise<void> {
   const name = named ?? loopNameAt(root, currentFolder());
   if (name !== null) {
@@ -112,13 +125,16 @@ export function addLookVerbs(program: Command): void {
   program
     .command('list')
     .alias('ls')
-    .summary('list the loops')
+    .summary('list the loops, or the goal definitions in a folder')
+    .argument('[folder]', 'list the .yaml and .loop.ts files there; none is run')
+    .option('-a, --all', "add the goals' past runs")
+    .option('--examples', 'list the loops that come with claude-loop')
     .option('--json', 'print an array of statuses')
-    .addHelpText('after', examples('claude-loop list', "claude-loop list --json | jq -r '.[].name'"))
-    .action(async (options: JsonOption) => {
-      const loops = await fleet.list();
-      report(options, loops, ...loopTable(loops));
-    });
+    .addHelpText(
+      'after',
+      examples('claude-loop list', 'claude-loop list loops', "claude-loop list --json | jq -r '.[].name'"),
+    )
+    .action(list);
 
   program
     .command('status')

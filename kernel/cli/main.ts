@@ -5,6 +5,7 @@ import { oneLine } from '../core/text.ts';
 import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
 import { addConfigVerb } from './config-verb.ts';
 import { addDaemonVerbs } from './daemon-verbs.ts';
+import { addGoalVerbs } from './goal-verbs.ts';
 import { addWatchVerb } from './watch-verb.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
@@ -30,10 +31,12 @@ function buildProgram(afterDashes: string[]): Command {
         'claude-loop demo                           see it work, with no account',
         "claude-loop --check-cmd 'test -s TODO.md'  wake Claude while TODO.md has text",
         'claude-loop send api "Fix the build"       queue a message for the loop named api',
+        'claude-loop errand "Fix the tests" --verify "npm test" --budget 5',
         'claude-loop help start                     the flags of a verb',
       ),
     );
   addStartVerbs(program, afterDashes);
+  addGoalVerbs(program);
   addLookVerbs(program);
   addSteerVerbs(program, afterDashes);
   addSourceVerbs(program);

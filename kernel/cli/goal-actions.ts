@@ -1,0 +1,104 @@
+import { UsageError } from '../contract/errors.ts';
+import type { Sim } from '../contract/goal.ts';
+import { visibleText } from '../core/text.ts';
+import {
+  draftGoal,
+  errandRequest,
+  fileRequest,
+  type Place,
+  refuseTwin,
+  resumeTarget,
+} from '../fleet/goal-requests.ts';
+import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/goals.ts';
+import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
+import { checkFlags } from '../goal/flags.ts';
+import { shellQuote } from '../store/run-command.ts';
+import { indented, verdictWords } from './goal-describe.ts';
+import { type FollowOptions, launch } from './goal-follow.ts';
+import { readStandardInput } from './input.ts';
+import { currentFolder, type JsonOption, report, root, warn } from './output.ts';
+
+export interface RunOptions extends FollowOptions {
+  name?: string;
+  cwd?: string;
+  sim?: Sim;
+}
+
+export interface ErrandOptions extends RunOptions {
+  goal?: string;
+  save?: string;
+  dryRun?: boolean;
+}
+
+export interface ResumeFlags extends RunOptions {
+  approve?: boolean;
+}
+
+const { env } = process;
+const placeOf = ({ name, cwd }: RunOptions): Place => ({ root, env, here: currentFolder(), name, cwd });
+
+async function showDryRun(request: GoalRequest, options: JsonOption): Promise<void> {
+  const dry = await dryRunGoal(root, env, request);
+  const { backend, cwd, argv, variables, prompt, verdict } = dry;
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(value)}`);
+  const invocation = [...assignments, ...argv.map(shellQuote)].join(' ');
+  report(
+    options,
+    dry,
+    visibleText(
+      `In ${cwd}, the ${backend} backend would run${argv.length === 0 ? ' no program.' : `:\n  ${invocation}`}`,
+    ),
+    'The first prompt would be:',
+    indented(prompt),
+    `The verifier says: ${verdictWords(verdict)}`,
+    verdict.output.trim() === '' ? null : indented(verdict.output),
+    `Nothing was spent.${verdict.passed ? ' The work is done already.' : ''}`,
+  );
+}
+
+export async function errand(given: string | undefined, options: ErrandOptions): Promise<void> {
+  if (given !== undefined && options.goal !== undefined)
+    throw new UsageError('The goal is given twice. Put it in quotes, with or without --goal.');
+  const written = given ?? options.goal;
+  const flags = checkFlags({ ...options, goal: written === '-' ? await readStandardInput() : written });
+  const request = errandRequest(placeOf(options), flags, options.save ?? null);
+  if (request.sourceFile !== null) warn(`Saved ${shownPath(request.sourceFile, currentFolder())}`);
+  if (options.dryRun === true) return showDryRun(request, options);
+  refuseTwin(root, request);
+  await launch(() => startGoal(root, env, request), 'Started', options);
+}
+
+export async function run(target: string, options: RunOptions): Promise<void> {
+  const request = await fileRequest(placeOf(options), target, checkFlags(options), options.sim ?? null);
+  for (const warning of request.sim === null ? warningsAbout(request.definition) : []) warn(warning);
+  await launch(() => startGoal(root, env, request), 'Started', options);
+}
+
+export async function dryRun(target: string, options: RunOptions): Promise<void> {
+  await showDryRun(await fileRequest(placeOf(options), target, {}, null), options);
+}
+
+/** `known` says that `target` is the name of a loop. */
+export async function resume(target: string, known: boolean, options: ResumeFlags): Promise<void> {
+  const { budget: budgetUsd, maxIterations, allowTool: allowTools } = checkFlags(options);
+  const found = known ? target : await resumeTarget(placeOf(options), target);
+  const changes = { approve: options.approve, budgetUsd, maxIterations, allowTools };
+  await launch(() => resumeGoal(root, env, found, changes), 'Resumed', options);
+}
+
+export async function draft(given: string, options: RunOptions): Promise<void> {
+  const { model = null } = checkFlags(options);
+  const description = given === '-' ? await readStandardInput() : given;
+  if (process.stderr.isTTY) warn('Asking Claude for a draft…');
+  const { definition, file, text, costUsd } = await draftGoal(placeOf(options), description, model);
+  const { name } = definition;
+  report(
+    options,
+    { name, file, costUsd, definition },
+    indented(text),
+    `Saved ${shownPath(file, currentFolder())}. Drafting it cost $${costUsd.toFixed(2)}.`,
+    'Read it first, as its commands will run as you. Then:',
+    `  claude-loop dry-run ${name}`,
+    `  claude-loop run ${name}`,
+  );
+}

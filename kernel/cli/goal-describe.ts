@@ -1,0 +1,86 @@
+// A goal's status in words. What a model or a verifier wrote goes through core/text.ts.
+import type { Verdict } from '../contract/goal-events.ts';
+import type { GoalStatus, Work } from '../contract/goal-status.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { oneLine, plural, visibleText } from '../core/text.ts';
+import { tokenCount } from '../core/trace.ts';
+
+export type Fact = [label: string, value: string | null];
+
+const COMMAND_CHARS_MAX = 20_000;
+
+/** Cents, and finer only for an amount that would otherwise read as nothing. */
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+}
+
+export function indented(text: string): string {
+  return visibleText(text.replace(/\p{Cc}\[[\d;]*m/gu, ''))
+    .trimEnd()
+    .replace(/^(?=.)/gm, '  ');
+}
+
+export function verdictWords({ passed, summary, signal, score }: Omit<Verdict, 'output'>): string {
+  const measures = [
+    score === null ? [] : `score ${score}`,
+    signal === null ? [] : `signal ${oneLine(signal, 40)}`,
+  ].flat();
+  return `${passed ? 'passed' : 'not done'}${measures.length === 0 ? '' : ` (${measures.join(', ')})`}: ${oneLine(summary)}`;
+}
+
+/** For the NOTE of `list`. */
+export function goalNote({ outcome, detail }: LoopStatus, goal: GoalStatus): string {
+  if (outcome !== null) return `${outcome}: ${detail ?? ''}`;
+  const verdict = goal.lastVerdict === null ? '' : `; ${verdictWords(goal.lastVerdict)}`;
+  return `iteration ${goal.iteration} of ${goal.maxIterations}${verdict}`;
+}
+
+function workFacts({ item, folder, isolated, branch, review, take, discard }: Work): Fact[] {
+  const place = `${isolated ? 'in the worktree' : 'in'} ${folder}${branch === null ? '' : `, and on the branch ${branch}`}`;
+  const command = (text: string | null): string | null =>
+    text === null ? null : visibleText(text.slice(0, COMMAND_CHARS_MAX));
+  return [
+    ['work', oneLine(item === null ? place : `${oneLine(item, 60)}: ${place}`, 2000)],
+    ['  review', command(review)],
+    ['  take', command(take)],
+    ['  discard', command(discard)],
+  ];
+}
+
+/** What carries the run on from here; null if it needs nothing. */
+function nextCommand({ name, state, outcome, spendUsd }: LoopStatus, goal: GoalStatus): string | null {
+  const resume = `claude-loop resume ${name}`;
+  if (goal.gate !== null) return `${resume} --approve`;
+  if (state !== 'stopped' || outcome === 'done' || goal.sim !== null) return null;
+  const raised = {
+    budget: `--budget ${Math.ceil(Math.max(spendUsd, goal.budgetUsd) * 2)}`,
+    iterations: `--max-iterations ${goal.maxIterations * 2}`,
+  };
+  return outcome === 'budget' || outcome === 'iterations' ? `${resume} ${raised[outcome]}` : resume;
+}
+
+export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
+  const { iteration, maxIterations, stage, assumedUsd, lastVerdict, lastSaid, gate, items } = goal;
+  const assumed =
+    assumedUsd > 0 ? `, ${dollars(assumedUsd)} of it assumed for requests that were cut short` : '';
+  const source = goal.sim !== null || goal.backend === 'mock' ? 'simulated' : "by Claude's own estimate";
+  const done = items.filter(({ state }) => state === 'done').length;
+  return [
+    ['goal', oneLine(goal.goal)],
+    ['outcome', status.outcome],
+    ['iteration', `${iteration} of ${maxIterations}${stage === null ? '' : `, stage ${oneLine(stage)}`}`],
+    ['spend', `${dollars(status.spendUsd)} of ${dollars(goal.budgetUsd)}, ${source}${assumed}`],
+    ['tokens', tokenCount(goal.tokens).toLocaleString('en-US')],
+    ['verdict', lastVerdict && verdictWords(lastVerdict)],
+    ['agent said', lastSaid === null || lastSaid === '' ? null : oneLine(lastSaid, 300)],
+    ['items', items.length === 0 ? null : `${done} of ${plural(items.length, 'item')} done`],
+    ...goal.stuck.map(({ detector, text }): Fact => ['stuck', `${detector}: ${oneLine(text, 300)}`]),
+    ...goal.denied.map(({ tool, summary, flag }): Fact => [
+      'denied',
+      `${oneLine(`${tool} ${summary}`, 100)}. Allow it with: ${oneLine(flag, 1200)}`,
+    ]),
+    ['gate', gate && `${oneLine(gate.gate)}: ${oneLine(`${gate.tool} ${gate.summary}`, 2000)}`],
+    ...goal.work.flatMap(workFacts),
+    [gate === null ? 'continue' : 'approve', nextCommand(status, goal)],
+  ];
+}

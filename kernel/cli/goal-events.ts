@@ -1,0 +1,53 @@
+// An event of the journal in words.
+import type { JournalLine } from '../contract/events.ts';
+import { formatDuration } from '../core/clock.ts';
+import { oneLine, plural } from '../core/text.ts';
+import { tokenCount } from '../core/trace.ts';
+import { dollars, verdictWords } from './goal-describe.ts';
+
+const LINE_CHARS_MAX = 300;
+
+function wordsFor(event: JournalLine): string {
+  switch (event.type) {
+    case 'run.began':
+      return `${event.resumed ? 'resumed' : 'started'} with ${dollars(event.budgetUsd)} and ${plural(event.maxIterations, 'iteration')}: ${event.goal}`;
+    case 'run.ended':
+      return `${event.outcome}: ${event.text}`;
+    case 'iteration.began':
+      return `iteration ${event.iteration}${event.stage === null ? '' : `, stage ${event.stage}`}`;
+    case 'iteration.ended':
+      return `${event.outcome} after ${formatDuration(event.durationMs)}, for ${dollars(event.costUsd)} and ${plural(tokenCount(event.tokens), 'token')}`;
+    case 'agent.said':
+      return event.said;
+    case 'tool.call':
+      return `${event.tool} ${event.summary}`;
+    case 'tool.result':
+      return `${event.tool}${event.isError ? ' failed' : ''}: ${event.summary}`;
+    case 'tool.denied':
+      return `${event.tool} was denied. Allow it with: ${event.flag}`;
+    case 'api.retry':
+      return `Claude is retrying in ${formatDuration(event.delayMs)} (attempt ${event.attempt}): ${event.error}`;
+    case 'verdict':
+      return verdictWords(event);
+    case 'poll.skipped':
+      return 'nothing to do, so the model was not called';
+    case 'gate.waiting':
+    case 'gate.approved':
+      return `${event.gate} ${event.type === 'gate.waiting' ? 'needs approval' : 'was approved'}: ${event.summary}`;
+    case 'stuck':
+      return `${event.detector}: ${event.text}`;
+    default: {
+      const fields = Object.entries(event).filter(
+        ([key, value]) => !['v', 'at', 'type', 'item'].includes(key) && value !== null,
+      );
+      return fields
+        .map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`)
+        .join(' ');
+    }
+  }
+}
+
+export function eventWords(event: JournalLine): string {
+  const item = 'item' in event && event.item !== null ? `[${oneLine(event.item, 30)}] ` : '';
+  return `${item}${oneLine(wordsFor(event), LINE_CHARS_MAX)}`;
+}

@@ -1,0 +1,94 @@
+// The verbs that look at definitions and run nothing of the loop.
+import { UsageError } from '../contract/errors.ts';
+import type { GoalDefinition } from '../contract/goal.ts';
+import { oneLine, plural } from '../core/text.ts';
+import {
+  type Listed,
+  listDefinitions,
+  loadDefinition,
+  SHIPPED_LOOPS,
+  shownPath,
+  warningsAbout,
+} from '../goal/definitions/load.ts';
+import { dollars } from './goal-describe.ts';
+import { currentFolder, type JsonOption, report, table, warn } from './output.ts';
+
+interface Validation {
+  file: string;
+  valid: boolean;
+  error: string | null;
+  warnings: string[];
+  definition: GoalDefinition | null;
+}
+
+function summary({ name, strategy, verifiers, guardrails }: GoalDefinition): string {
+  const limits = `at most ${dollars(guardrails.budgetUsd)} and ${plural(guardrails.maxIterations, 'iteration')}`;
+  return `${oneLine(name)}, ${strategy.type}, ${plural(verifiers.length, 'verifier')}, ${limits}`;
+}
+
+async function validateOne(target: string, cwd: string): Promise<Validation> {
+  try {
+    const { definition, file } = await loadDefinition(target, cwd, process.env);
+    return { file, valid: true, error: null, warnings: warningsAbout(definition), definition };
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return {
+      file: target,
+      valid: false,
+      error: oneLine(error.message, 1000),
+      warnings: [],
+      definition: null,
+    };
+  }
+}
+
+export async function validate(targets: string[], options: JsonOption): Promise<void> {
+  const cwd = currentFolder();
+  const results: Validation[] = [];
+  for (const target of targets) results.push(await validateOne(target, cwd));
+  const lines = results.flatMap(({ file, definition, warnings }) =>
+    definition === null
+      ? []
+      : [
+          `${oneLine(shownPath(file, cwd), 1000)} is valid: ${summary(definition)}.`,
+          ...warnings.map((each) => `  ${each}`),
+        ],
+  );
+  report(options, results.length === 1 ? results[0] : results, ...lines);
+  for (const { error } of results) if (error !== null) warn(error);
+  if (results.some(({ valid }) => !valid)) process.exitCode = 2;
+}
+
+function row({ name, file, definition, error }: Listed): string[] {
+  const named = [oneLine(name, 64), oneLine(file.slice(file.lastIndexOf('/') + 1), 100)];
+  if (definition === null)
+    return [
+      ...named,
+      '-',
+      '-',
+      error === null ? '(code, which is not run to be listed)' : `invalid: ${oneLine(error, 300)}`,
+    ];
+  return [
+    ...named,
+    definition.strategy.type,
+    dollars(definition.guardrails.budgetUsd),
+    oneLine(definition.goal, 70),
+  ];
+}
+
+/** A null folder is that of the shipped loops. */
+export function listFolder(folder: string | null, options: JsonOption): void {
+  const listed = listDefinitions(folder ?? SHIPPED_LOOPS, currentFolder());
+  const lines =
+    listed.length === 0
+      ? [
+          `${oneLine(folder ?? '')} has no .yaml or .loop.ts file. Draft one with: claude-loop new "what you want"`,
+        ]
+      : table([['NAME', 'FILE', 'STRATEGY', 'BUDGET', 'GOAL'], ...listed.map(row)]);
+  report(
+    options,
+    listed,
+    ...lines,
+    folder === null ? `They are in ${SHIPPED_LOOPS}. Run one by name, or copy it to loops/.` : null,
+  );
+}

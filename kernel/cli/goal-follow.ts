@@ -1,0 +1,103 @@
+// Shows a goal as it runs, and sums it up.
+import type { JournalLine } from '../contract/events.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { oneLine } from '../core/text.ts';
+import { followGoal } from '../fleet/follow-goal.ts';
+import { isRunning, type Loop } from '../fleet/loops.ts';
+import { describeHold, statusLines } from './describe.ts';
+import { dollars } from './goal-describe.ts';
+import { eventWords } from './goal-events.ts';
+import { type JsonOption, report, say } from './output.ts';
+
+export interface FollowOptions extends JsonOption {
+  attach?: boolean;
+  detach?: boolean;
+}
+
+/** The events worth a line while following, each with its label. */
+const LABELS: Partial<Record<JournalLine['type'], string>> = {
+  'tool.call': 'tool',
+  'tool.denied': 'denied',
+  'agent.said': 'said',
+  'api.retry': 'retry',
+  verdict: 'verdict',
+  stuck: 'stuck',
+  'gate.waiting': 'gate',
+  'gate.approved': 'gate',
+  'poll.skipped': 'poll',
+};
+
+class Narrator {
+  readonly #maxIterations: number;
+  readonly #budgetUsd: number;
+  #spendUsd: number;
+  #lastType = '';
+  #lastHold = '';
+
+  constructor({ goal, spendUsd }: LoopStatus) {
+    this.#maxIterations = goal?.maxIterations ?? 0;
+    this.#budgetUsd = goal?.budgetUsd ?? 0;
+    this.#spendUsd = spendUsd;
+  }
+
+  onEvent(event: JournalLine): void {
+    if ('spendUsd' in event) this.#spendUsd = event.spendUsd;
+    const label = LABELS[event.type];
+    if (event.type === 'iteration.began') {
+      const about = [event.item, event.stage].flatMap((part) =>
+        part === null ? [] : ` (${oneLine(part, 60)})`,
+      );
+      const spend = `${dollars(this.#spendUsd)} of ${dollars(this.#budgetUsd)} spent`;
+      say(`Iteration ${event.iteration} of ${this.#maxIterations}${about.join('')}, ${spend}`);
+    } else if (label === undefined) return;
+    // An idle poller says so once, and not at every poll.
+    else if (event.type !== 'poll.skipped' || this.#lastType !== event.type)
+      say(`  ${label.padEnd(7)}  ${eventWords(event)}`);
+    this.#lastType = event.type;
+  }
+
+  onStatus({ held, state }: LoopStatus): void {
+    const troubled = held !== null && state !== 'boot' && state !== 'idle';
+    if (troubled && held.text !== this.#lastHold) say(`  waiting  ${oneLine(describeHold(held), 300)}`);
+    this.#lastHold = held?.text ?? '';
+  }
+}
+
+function stillRunning(name: string): string[] {
+  return [`  follow it  claude-loop resume ${name}`, `  end it     claude-loop kill ${name}`];
+}
+
+/** Starts or resumes a goal, and follows it unless told not to. The exit code is 0 only for `done`. */
+export async function launch(
+  begin: () => Promise<Loop>,
+  verb: string,
+  options: FollowOptions,
+): Promise<void> {
+  const sinceMs = Date.now();
+  // From before the start, so that Ctrl-C never leaves a run behind without saying so.
+  const interrupt = new AbortController();
+  process.once('SIGINT', () => interrupt.abort());
+  const started = await begin();
+  const { name, cwd, goal } = started.status;
+  const opening = `${verb} ${name} in ${oneLine(cwd, 1000)}${goal?.sim == null ? '' : ', as a simulation'}.`;
+  if (options.detach === true || options.attach === false)
+    return report(options, started.status, opening, ...stillRunning(name));
+
+  const narrator = options.json === true ? null : new Narrator(started.status);
+  if (narrator !== null) say(`${opening} Ctrl-C leaves it running.`);
+  const loop = await followGoal(started, {
+    sinceMs,
+    signal: interrupt.signal,
+    onEvent: (event) => narrator?.onEvent(event),
+    onStatus: (status) => narrator?.onStatus(status),
+  });
+  const { status } = loop;
+  process.exitCode = status.outcome === 'done' ? 0 : 1;
+  const detached = interrupt.signal.aborted && isRunning(loop);
+  report(
+    options,
+    status,
+    '',
+    ...(detached ? [`${name} keeps running.`, ...stillRunning(name)] : statusLines(status)),
+  );
+}

@@ -1,0 +1,151 @@
+// The flags and help of the goal verbs. What they do is loaded only when one is used.
+import { type Command, Option } from 'commander';
+import { simSchema } from '../contract/goal.ts';
+import type * as Actions from './goal-actions.ts';
+import type { TraceOptions } from './goal-trace.ts';
+import { wholeNumber } from './look-verbs.ts';
+import { examples, type JsonOption } from './output.ts';
+
+const actions = (): Promise<typeof Actions> => import('./goal-actions.ts');
+const collect = (given: string, earlier: string[] = []): string[] => [...earlier, given];
+
+const JSON_FLAG = ['--json', 'print the result as JSON'] as const;
+const TARGET = [
+  '<file>',
+  'a .yaml or .loop.ts file, or the name of a loop in loops/ or of a shipped one',
+] as const;
+
+/** The flags that `errand`, `run` and `resume` share. */
+export function addRunFlags(command: Command): Command {
+  return command
+    .option('-b, --budget <usd>', "the most that a goal's whole run may spend, in dollars")
+    .option('-n, --max-iterations <count>', 'the most iterations that it may take')
+    .option(
+      '--allow-tool <rule>',
+      'one more tool, such as WebFetch or "Bash(npm install*)" (repeatable)',
+      collect,
+    )
+    .option('-d, --detach', 'leave it running in the background')
+    .option('--no-attach', 'the same as --detach');
+}
+
+function addStartFlags(command: Command): Command {
+  return addRunFlags(command)
+    .option('--model <model>', "the agent's model")
+    .option('--backend <backend>', 'cli, sdk or mock')
+    .option('--worktree', 'work in a git worktree, and leave this folder alone')
+    .option('--name <name>', "the loop's name")
+    .option('--cwd <folder>', 'the folder to work in')
+    .option(...JSON_FLAG);
+}
+
+function addTraceVerbs(program: Command): void {
+  program
+    .command('trace')
+    .summary("show a loop's iterations, their cost and its events")
+    .argument('[name]', "default: this folder's loop")
+    .option('-e, --events', 'the events one by one, in place of the table of iterations')
+    .option('--type <type>', 'only events of this type (repeatable)', collect)
+    .option('--iteration <number>', 'only the events of this iteration', wholeNumber('--iteration', 100_000))
+    .option(
+      '-n, --lines <count>',
+      'the newest this many events (default: 10000)',
+      wholeNumber('--lines', 1_000_000),
+    )
+    .option('--run <id>', 'a past run, by the id in list --all')
+    .option(...JSON_FLAG)
+    .addHelpText(
+      'after',
+      examples(
+        'claude-loop trace fix-tests',
+        'claude-loop trace fix-tests --iteration 3',
+        "claude-loop trace fix-tests --json | jq '.iterations[].costUsd'",
+      ),
+    )
+    .action(async (name: string | undefined, options: TraceOptions) =>
+      (await import('./goal-trace.ts')).trace(name, options),
+    );
+
+  program
+    .command('reindex')
+    .summary("rebuild the index of every loop's journal")
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('claude-loop reindex'))
+    .action(async (options: JsonOption) => (await import('./goal-trace.ts')).rebuildIndex(options));
+}
+
+export function addGoalVerbs(program: Command): void {
+  const errand = program
+    .command('errand')
+    .summary('work on a goal until a command passes, within a budget')
+    .argument('[goal]', 'what to achieve; - reads standard input')
+    .option('-g, --goal <text>', 'the same as [goal]')
+    .option('-v, --verify <command>', 'exits 0 when the work is done');
+  addStartFlags(errand)
+    .option('--permission-mode <mode>', "Claude's permission mode (default: dontAsk)")
+    .option('--dangerous-bypass', 'allow --permission-mode bypassPermissions')
+    .option('--gate <action>', 'an action, such as push, that waits for your approval (repeatable)', collect)
+    .option('--save <file>', 'also keep it as a YAML loop')
+    .option('--dry-run', 'show what would run, and run only the verifier')
+    .addHelpText(
+      'after',
+      examples(
+        'claude-loop errand "fix the failing tests" --verify "npm test" --budget 5',
+        'claude-loop errand -g "clear the lint warnings" -v "make lint" -b 2 -n 10 --worktree',
+        'claude-loop errand "fix the build" -v make -b 5 --save loops/build.yaml --dry-run',
+      ),
+    )
+    .action(async (goal: string | undefined, options: Actions.ErrandOptions) =>
+      (await actions()).errand(goal, options),
+    );
+
+  addStartFlags(
+    program
+      .command('run')
+      .summary('run a goal loop, and follow it')
+      .argument(...TARGET),
+  )
+    .addOption(
+      new Option('--sim <kind>', 'a simulated run, which needs no Claude and changes no file').choices(
+        simSchema.options,
+      ),
+    )
+    .addHelpText(
+      'after',
+      examples('claude-loop run loops/nightly.yaml', 'claude-loop run fix-tests --sim thrashing'),
+    )
+    .action(async (target: string, options: Actions.RunOptions) => (await actions()).run(target, options));
+
+  program
+    .command('validate')
+    .summary('check goal definitions')
+    .argument('<file...>', TARGET[1])
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('claude-loop validate loops/*.yaml'))
+    .action(async (targets: string[], options: JsonOption) =>
+      (await import('./goal-files.ts')).validate(targets, options),
+    );
+
+  program
+    .command('dry-run')
+    .summary('show how a goal would call Claude, and run its verifier; nothing is spent')
+    .argument(...TARGET)
+    .option('--cwd <folder>', 'the folder to work in')
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('claude-loop dry-run loops/nightly.yaml'))
+    .action(async (target: string, options: Actions.RunOptions) => (await actions()).dryRun(target, options));
+
+  program
+    .command('new')
+    .summary('have Claude draft a goal loop, and save it in loops/')
+    .argument('<description...>', 'what you want, in plain words; - reads standard input')
+    .option('--name <name>', "the loop's name")
+    .option('--model <model>', 'the model that drafts it')
+    .option(...JSON_FLAG)
+    .addHelpText('after', examples('claude-loop new "keep upgrading dependencies until npm audit is clean"'))
+    .action(async (words: string[], options: Actions.RunOptions) =>
+      (await actions()).draft(words.join(' '), options),
+    );
+
+  addTraceVerbs(program);
+}
