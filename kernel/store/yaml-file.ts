@@ -40,8 +40,17 @@ export function readYamlFile(path: string, role: string): YamlFile {
   return parseYaml(readUserFile(path, role), path);
 }
 
+/** Without what a copy from a chat or a web page brings along: a code fence, and no-break spaces. No line moves. */
+function unpasted(text: string): string {
+  const fenced = /^\s*```/.test(text) ? text.replace(/^```\w* *$/gm, '') : text;
+  return fenced.replace(/^[ \u00a0]*(?:-\u00a0)?(?:[\w"'-]{1,100}:\u00a0+)?/gm, (lead) =>
+    lead.replaceAll('\u00a0', ' '),
+  );
+}
+
 /** `path` names the text in errors. */
-export function parseYaml(text: string, path: string): YamlFile {
+export function parseYaml(written: string, path: string): YamlFile {
+  const text = unpasted(written);
   if (nestsTooDeep(text))
     throw new UsageError(`${path} nests more than ${DEPTH_MAX} levels deep. Flatten it.`);
   const lineCounter = new LineCounter();
@@ -65,7 +74,9 @@ export function parseYaml(text: string, path: string): YamlFile {
   visit(document, {
     Alias: (_key, { source, range }, above) => {
       if (above.some((node) => isNode(node) && node.anchor === source))
-        throw new UsageError(`${at(range?.[0] ?? 0)}: an alias stands inside its own anchor. Write the value out.`);
+        throw new UsageError(
+          `${at(range?.[0] ?? 0)}: an alias stands inside its own anchor. Write the value out.`,
+        );
     },
   });
   try {

@@ -102,7 +102,8 @@ class Loosener {
     if (schema instanceof z.ZodNumber && typeof value === 'string' && value.length <= 100)
       return numberFrom(value, String(path.at(-1))) ?? value;
     if (!(schema instanceof z.ZodString)) return value;
-    if (typeof value === 'string') return value.trim();
+    // YAML takes a word processor's quotes for part of the text.
+    if (typeof value === 'string') return value.trim().replace(/^“([^“”]*)”$/, '$1');
     return typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
   }
 

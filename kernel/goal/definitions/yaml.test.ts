@@ -77,6 +77,13 @@ guardrails:
   });
 });
 
+test('a definition pasted from a chat reads the same, and keeps its line numbers', () => {
+  const pasted = (text: string) =>
+    `\`\`\`yaml\n${text.replace(/^ +|(?<=:) /gm, (gap) => '\u00a0'.repeat(gap.length))}\`\`\`\n`;
+  expect(parse(pasted(LEAST.replace('make test', '“make test”')))).toEqual(parse(LEAST));
+  expect(() => parse(pasted(LEAST.replace('5', '0')))).toThrow('a.yaml:7: ');
+});
+
 test('a stage may be a name alone', () => {
   expect(parse(`${LEAST}strategy: { stages: [draft, polish, { name: a, prompt: b }] }`).strategy).toEqual({
     type: 'pipeline',
