@@ -44,6 +44,31 @@ test.each([
   ]);
 });
 
+test.each([
+  ['the tmux session is killed', (loop: LoopHandle) => loop.tmux('kill-session')],
+  ['it is stopped', (loop: LoopHandle) => loop.world.ok(['stop', loop.name])],
+])("when %s, Claude's background work ends too", async (_how, end) => {
+  const world = await createWorld();
+  world.steps.push({
+    tool: { name: 'Bash', input: { command: 'touch began; tail -f /dev/null', run_in_background: true } },
+  });
+  const loop = await world.start('mortal', ALLOW_BASH);
+  await loop.send('start a server');
+  await until('the server', () => existsSync(join(world.project, 'began')));
+  await end(loop);
+  await until('every process to end', () => processesWith(`CL_STATE_DIR=${loop.dir}\0`).length === 0);
+  expect(await loop.status()).toMatchObject({ state: 'stopped' });
+});
+
+test('-- -p answers once, and its answer is shown', async () => {
+  const world = await createWorld();
+  world.steps.push({ text: 'The one answer.' });
+  expect(await world.ok(['--name', 'once', '--', '--model', 'opus', '-p', 'kick off'])).toMatch(
+    /The one answer\.\nonce has stopped: Claude exited/,
+  );
+  expect(world.prompts).toEqual(['kick off']);
+});
+
 test('two loops each see only their own variables, and no marker of a parent', async () => {
   const world = await createWorld();
   world.script = ({ prompt }) =>

@@ -46,7 +46,7 @@ test('killing kernel and supervisor 20 times during 50 sends loses none, repeats
     seed: 20,
     numRuns: 1,
   });
-  const victims = fc.sample(fc.constantFrom('at once', 'once typed', 'once typed', 'daemon'), {
+  const victims = fc.sample(fc.constantFrom('at once', 'once typed', 'both', 'daemon'), {
     seed: 21,
     numRuns: 50,
   });
@@ -54,19 +54,17 @@ test('killing kernel and supervisor 20 times during 50 sends loses none, repeats
     const typed = loop.events('wake.typed').length;
     await loop.send(text);
     if (!moments.includes(index)) continue;
-    // One of the two must be there to bring the other back.
     await until(
       'both to be up',
       async () => alive(loop.published().pids.kernel) && (await world.json(['daemon', 'status'])).running,
     );
+    const daemon = (await world.json(['daemon', 'status'])).pid;
     if (victims[index] === 'once typed')
       await until('a wake', () => loop.events('wake.typed').length > typed);
-    const pid =
-      victims[index] === 'daemon'
-        ? (await world.json(['daemon', 'status'])).pid
-        : loop.published().pids.kernel;
-    kill(pid);
-    await until('the death', () => !alive(pid));
+    const { kernel } = loop.published().pids;
+    const doomed = { both: [kernel, daemon], daemon: [daemon] }[victims[index]] ?? [kernel];
+    for (const pid of doomed) kill(pid);
+    await until('the death', () => !doomed.some(alive));
   }
   await loop.until(
     'an empty queue',

@@ -56,6 +56,7 @@ async function sitIn(loop: Loop): Promise<void> {
   const after = isRunning(loop) ? await attach(loop) : loop;
   const { name, detail } = after.status;
   if (after.snapshot.ending?.cause === 'crashed') throw failure(after);
+  say(after.snapshot.ending?.output ?? null);
   if (isRunning(after))
     say(
       `${name} keeps running. ${describeWakes(after.status)}`,
@@ -67,15 +68,19 @@ async function sitIn(loop: Loop): Promise<void> {
 /** Waits for boot, and says how it went. */
 export async function reportBoot(started: Loop, options: JsonOption, verb: string): Promise<void> {
   const loop = await awaitBoot(started);
+  const { ending } = loop.snapshot;
+  // As after `-- -p PROMPT`, which answers once and never shows a prompt.
+  if (ending?.cause === 'exited')
+    return report(options, loop.status, ending.output, `${loop.plate.name} has stopped: ${ending.text}.`);
   if (!isRunning(loop)) throw failure(loop);
   const status = await fleet.status(loop.plate.name);
   const { name, state, held } = status;
-  const blocked = state === 'needs-you' || state === 'boot';
   report(
     options,
     status,
     `${verb} ${name} in ${status.cwd}. ${describeWakes(status)}`,
-    blocked ? `It needs you first. ${held?.text ?? ''}.` : null,
+    state === 'needs-you' ? `It needs you first. ${held?.text ?? ''}.` : null,
+    state === 'boot' ? 'Claude has not shown its prompt yet.' : null,
     `Attach with: claude-loop attach ${name}`,
   );
   for (const problem of status.problems) warn(problem);

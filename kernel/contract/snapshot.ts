@@ -41,7 +41,7 @@ export const endingSchema = z.object({
   /** `terminated` is a stop by signal, which is also how a system shuts down. */
   cause: z.enum(['stopped', 'terminated', 'exited', 'crashed', 'killed', 'lost', 'finished']),
   text: z.string(),
-  /** The last lines in the pane, when Claude failed. */
+  /** The last lines in the pane, when Claude failed or ran with --print. */
   output: z.string().nullable(),
 });
 export type Ending = z.infer<typeof endingSchema>;

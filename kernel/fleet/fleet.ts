@@ -5,19 +5,30 @@ import type { LoopStatus } from '../contract/status.ts';
 import { askKernel } from '../loop/socket-client.ts';
 import { Inbox } from '../store/inbox.ts';
 import { loopPaths } from '../store/paths.ts';
+import { isAlive } from '../store/processes.ts';
+import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
 import { isDemo, startDemo } from './demo/start.ts';
 import { removeLoop, stopLoop } from './lifecycle.ts';
 import { relaunchLoop } from './relaunch.ts';
-import { isOurs, isRunning, listLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
+import { isOurs, isRunning, type Loop, peekLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
 
 /** Long enough for the supervisor to bring a dead kernel back. */
-const KERNEL_WAIT_MS = 4000;
+const KERNEL_WAIT_MS = 10_000;
 const STATUS_ANSWER_MS = 3000;
 
 /** The verbs, written once for the command, the tray and the window. */
 export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
+  const superviseIfLeftAlone = (loops: Loop[]): void => {
+    const alone = loops.filter(
+      ({ snapshot }) => snapshot.ending === null && !isAlive(snapshot.processes.kernel),
+    );
+    // A loop that is due to come back after a reboot may have its credentials from this shell.
+    const credentials = alone.flatMap(({ plate }) => (plate.config.autostart ? plate.credentialNames : []));
+    if (alone.length > 0) ensureSupervisor(root, env, credentials);
+  };
   const command = async (name: string, request: Request): Promise<LoopStatus> => {
+    superviseIfLeftAlone([openLoop(root, name)]);
     const answer = await pollFor(KERNEL_WAIT_MS, () =>
       askKernel(requireRunning(openLoop(root, name)).paths.socket, request),
     );
@@ -26,9 +37,15 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
   };
   const demo = async (): Promise<LoopStatus> => (await startDemo(root, env)).status;
   return {
-    list: () => Promise.try(() => listLoops(root)),
+    list: () =>
+      Promise.try(() => {
+        const loops = peekLoops(root);
+        superviseIfLeftAlone(loops.filter(isOurs));
+        return loops.map(({ status }) => status);
+      }),
     status: async (name) => {
       const found = peekLoop(loopPaths(root, name)) ?? openLoop(root, name);
+      superviseIfLeftAlone([found].filter(isOurs));
       const live = isOurs(found) && isRunning(found);
       return (
         (live ? await askKernel(found.paths.socket, { verb: 'status' }, STATUS_ANSWER_MS) : null) ??
@@ -37,7 +54,13 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     },
     wake: (name) => command(name, { verb: 'wake' }),
     afk: (name, mode) => command(name, { verb: 'afk', mode }),
-    send: (name, text) => Promise.try(() => new Inbox(openLoop(root, name).paths.inbox).add(text)),
+    send: (name, text) =>
+      Promise.try(() => {
+        const loop = openLoop(root, name);
+        const id = new Inbox(loop.paths.inbox).add(text);
+        superviseIfLeftAlone([loop]);
+        return id;
+      }),
     stop: async (name) => (await stopLoop(root, env, name)).status,
     resume: async (name) => {
       const loop = openLoop(root, name);

@@ -83,14 +83,12 @@ export function loopNames(root: string): string[] {
   return namesIn(root).filter(isLoopName);
 }
 
-export function listLoops(root: string): LoopStatus[] {
-  return loopNames(root).flatMap((name) => peekLoop(loopPaths(root, name))?.status ?? []);
+export function peekLoops(root: string): (Loop | Pick<Loop, 'status'>)[] {
+  return loopNames(root).flatMap((name) => peekLoop(loopPaths(root, name)) ?? []);
 }
 
 export function ourLoops(root: string): Loop[] {
-  return loopNames(root)
-    .map((name) => peekLoop(loopPaths(root, name)))
-    .filter(isOurs);
+  return peekLoops(root).filter(isOurs);
 }
 
 export function isRunning({ snapshot, status }: Loop): boolean {

@@ -34,6 +34,7 @@ import {
   peekLoop,
 } from './loops.ts';
 
+const BOOT_WAIT_MS = 30_000;
 const START_LOCK_WAIT_MS = 120_000;
 /** The last run's kernel may still be clearing up. */
 const LAST_KERNEL_MS = 3000;
@@ -239,9 +240,9 @@ export async function startLoop(
   return started;
 }
 
-/** Waits until Claude's prompt is ready, something blocks it, or it has exited. */
+/** Waits until Claude's prompt is ready, something blocks it, or it has exited, but not for ever. */
 export async function awaitBoot({ paths, plate }: Loop): Promise<Loop> {
-  const waitMs = (Math.max(plate.config.bootGraceSeconds, plate.config.bootMinSeconds) + 10) * 1000;
+  const waitMs = plate.config.bootMinSeconds * 1000 + BOOT_WAIT_MS;
   await pollFor(waitMs, () => openLoop(paths.root, paths.name).status.state !== 'boot');
   return openLoop(paths.root, paths.name);
 }

@@ -19,7 +19,7 @@ export async function endingOf(
   state: PaneState | null,
   exitCode: number | null,
 ): Promise<Ending> {
-  if (state !== null && state.exitStatus !== 0) {
+  if (state !== null) {
     const lines = await tmux.lastLines(pane, 40).catch(() => []);
     const output = visibleText(
       lines
@@ -27,10 +27,10 @@ export async function endingOf(
         .slice(-12)
         .join('\n'),
     );
+    if (state.exitStatus === 0) return { cause: 'exited', text: 'Claude exited', output };
     return { cause: 'crashed', text: `Claude exited with code ${exitCode ?? state.exitStatus ?? 1}`, output };
   }
-  if (exitCode === 0 || state?.exitStatus === 0)
-    return { cause: 'exited', text: 'Claude exited', output: null };
+  if (exitCode === 0) return { cause: 'exited', text: 'Claude exited', output: null };
   if (exitCode === null) return { cause: 'lost', text: 'Its tmux session has gone', output: null };
   return {
     cause: 'killed',

@@ -4,7 +4,7 @@ import type { Log } from '../store/log.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { systemClock } from '../store/waiting.ts';
 
-const FIRST_WAIT_MS = 1000;
+const FIRST_WAIT_MS = 700;
 const WAIT_MS_MAX = 60_000;
 
 /** Brings the daemon back when a kernel is left with no supervisor. */

@@ -58,6 +58,8 @@ export interface NewSession {
   command: string[];
   /** The user's own tmux.conf for loops, sourced after ours. */
   userConfig: string;
+  /** The pane stays after a clean exit too, for what its program printed. */
+  keepsOutput: boolean;
   size: { columns: number; rows: number } | null;
 }
 
@@ -102,7 +104,7 @@ export class Tmux {
   }
 
   /** Starts a server that is born with this environment, and gives its pane's id. */
-  async startServer({ name, cwd, command, userConfig, size }: NewSession): Promise<string> {
+  async startServer({ name, cwd, command, userConfig, keepsOutput, size }: NewSession): Promise<string> {
     const { columns, rows } = size ?? DETACHED_SIZE;
     const configs = [resourcePath('tmux.conf'), ...(existsSync(userConfig) ? [userConfig] : [])];
     // The folder is given as our own, since tmux would expand any `#` in -c.
@@ -123,7 +125,10 @@ export class Tmux {
     const options = ['-u', '-S', this.#socket, ...configs.flatMap((path) => ['-f', path])];
     const [file, args] = withoutDescriptors(this.#mux, [
       ...options,
-      ...joinCommands([[...create, ...command]]),
+      ...joinCommands([
+        [...create, ...command],
+        ...(keepsOutput ? [['set-option', '-g', 'remain-on-exit', 'on']] : []),
+      ]),
     ]);
     const printed = await this.#exec(file, args, cwd);
     const pane = /^%\d+$/m.exec(printed)?.[0];

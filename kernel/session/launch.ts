@@ -22,6 +22,7 @@ import { proxyPath, resourcePath } from '../store/install.ts';
 import { readSnapshot, writePlate } from '../store/loop-files.ts';
 import { type LoopPaths, prepareSocketFolder } from '../store/paths.ts';
 import { checkSourceConfig } from './work-sources.ts';
+import { ownCommand } from './own-command.ts';
 
 export interface SessionSpec {
   cwd: string;
@@ -114,9 +115,11 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const env = withOwnVariables({ ...spec.env, ...settings.secrets, PWD: cwd }, own);
   const { args, resumed } = conversationArgs(paths, spec, settings.otherArgs);
   const proxied = proxy !== null && config.proxy !== 'none';
-  const proxyWords = !proxied
-    ? []
-    : [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, '--afk-key', config.afkKey, '--'];
+  // `status` starts a supervisor if the loop has lost its own along with its kernel.
+  const proxyOptions = ['--afk-key', config.afkKey, '--summon', ownCommand(paths.root, 'status', paths.name)];
+  const proxyWords = proxied
+    ? [proxy, 'run', '--socket', paths.socket, '--state-dir', paths.dir, ...proxyOptions, '--']
+    : [];
   const command = [...proxyWords, ...claude, '--settings', paths.settings, ...args];
   checkCommandLength(command);
 
@@ -154,6 +157,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
       cwd,
       command,
       userConfig,
+      keepsOutput: takeOption(args, '-p', '--print').found,
       size: spec.size,
     });
     if (pane === plate.tmux.pane) return;

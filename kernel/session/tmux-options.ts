@@ -1,7 +1,6 @@
 import type { Config } from '../contract/config.ts';
-import { distPath, nodeRuntime } from '../store/install.ts';
 import type { LoopPaths } from '../store/paths.ts';
-import { shellQuote } from '../store/run-command.ts';
+import { ownCommand } from './own-command.ts';
 
 const KEY_NAMES: Record<string, string> = {
   esc: 'Escape',
@@ -20,13 +19,7 @@ function tmuxKey(spec: string): string {
 
 /** The tmux commands that a loop's settings call for. With no proxy to take the AFK key, tmux takes it. */
 export function tmuxOptions({ root, name }: LoopPaths, config: Config, plain: boolean): string[][] {
-  const runtime = nodeRuntime();
-  const variables = Object.entries({ ...runtime.env, CLAUDE_LOOP_STATE_ROOT: root }).map(
-    ([key, value]) => `${key}=${value}`,
-  );
-  const cycle = ['env', ...variables, runtime.file, distPath('cli.js'), 'afk', name, 'cycle']
-    .map(shellQuote)
-    .join(' ');
+  const cycle = ownCommand(root, 'afk', name, 'cycle');
   const run = ['run-shell', '-b', `${cycle.replaceAll('#', '##')} >/dev/null 2>&1 || true`];
   return [
     ...(config.mouse ? [] : [['set-option', '-g', 'mouse', 'off']]),

@@ -24,16 +24,23 @@ const DAEMON_VARIABLE =
   /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
 
 /** A `standing` daemon is one that the user asked for: it has their environment, and runs even when no loop does. */
-export function spawnDaemon(root: string, env: NodeJS.ProcessEnv, standing: boolean): void {
+export function spawnDaemon(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  standing: boolean,
+  lent: string[] = [],
+): void {
   const paths = supervisorPaths(root);
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
-  const kept = Object.entries(env).filter(([name]) => standing || DAEMON_VARIABLE.test(name));
+  const kept = Object.entries(env).filter(
+    ([name]) => standing || lent.includes(name) || DAEMON_VARIABLE.test(name),
+  );
   const own = { ...Object.fromEntries(kept), CLAUDE_LOOP_STATE_ROOT: root };
   spawnDetached('daemon.js', standing ? ['--detached'] : ['--detached', '--while-needed'], own, paths.log);
 }
 
-/** Starts the daemon if nobody supervises, unless the user has stopped it. */
-export function ensureSupervisor(root: string, env: NodeJS.ProcessEnv): void {
+/** Starts the daemon if nobody supervises, unless the user has stopped it. It also gets the variables named in `lent`. */
+export function ensureSupervisor(root: string, env: NodeJS.ProcessEnv, lent: string[] = []): void {
   const paths = supervisorPaths(root);
   if (existsSync(paths.stopped)) return;
   if (existsSync(paths.lock)) {
@@ -41,5 +48,5 @@ export function ensureSupervisor(root: string, env: NodeJS.ProcessEnv): void {
     if (lock === null) return;
     lock.release();
   }
-  spawnDaemon(root, env, false);
+  spawnDaemon(root, env, false, lent);
 }

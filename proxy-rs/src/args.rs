@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::keys::KeySpec;
 
 pub const USAGE: &str = "\
-usage: cl-proxy run --socket PATH --state-dir DIR [--afk-key SPEC] -- CMD [ARGS...]
+usage: cl-proxy run --socket PATH --state-dir DIR [--afk-key SPEC] [--summon COMMAND] -- CMD [ARGS...]
        cl-proxy hook --socket PATH --state-dir DIR
        cl-proxy status-line --socket PATH --state-dir DIR [--then COMMAND]
        cl-proxy detach -- CMD [ARGS...]
@@ -24,7 +24,7 @@ pub struct CommandLine {
 }
 
 pub enum Mode {
-    Run { kernel: KernelPaths, afk_key: KeySpec, command: CommandLine },
+    Run { kernel: KernelPaths, afk_key: KeySpec, summon: Option<OsString>, command: CommandLine },
     Hook { kernel: KernelPaths },
     StatusLine { kernel: KernelPaths, then: Option<OsString> },
     Detach { command: CommandLine },
@@ -42,6 +42,7 @@ pub fn parse(words: &[OsString]) -> Result<Mode, String> {
                 Some(spec) => spec.to_string_lossy().parse()?,
                 None => KeySpec::default(),
             },
+            summon: options.take("--summon"),
             command: options.command.take().ok_or("no command after --")?,
         },
         Some("hook") => Mode::Hook { kernel: options.kernel()? },

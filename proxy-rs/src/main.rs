@@ -6,7 +6,9 @@ use cl_proxy::unix as platform;
 fn main() {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     exit(match args::parse(&words) {
-        Ok(Mode::Run { kernel, afk_key, command }) => platform::run(&kernel, afk_key, &command),
+        Ok(Mode::Run { kernel, afk_key, summon, command }) => {
+            platform::run(&kernel, afk_key, summon, &command)
+        }
         Ok(Mode::Hook { kernel }) => platform::hook(&kernel),
         Ok(Mode::StatusLine { kernel, then }) => platform::status_line(&kernel, then.as_deref()),
         Ok(Mode::Detach { command }) => platform::detach(&command),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::socket::{self, Opening, Progress, Received, Socket};
+use super::summon::Summons;
 use super::wait::{Interest, wait_until};
 use crate::protocol::{FromKernel, ToKernel};
 
@@ -24,6 +25,7 @@ enum State {
 
 pub struct Link {
     path: PathBuf,
+    summons: Option<Summons>,
     state: State,
     down_since: Instant,
     retry_delay: Duration,
@@ -31,9 +33,10 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(path: PathBuf, now: Instant) -> Self {
+    pub fn new(path: PathBuf, summons: Option<Summons>, now: Instant) -> Self {
         Self {
             path,
+            summons,
             state: State::Down { retry_at: now },
             down_since: now,
             retry_delay: MIN_RETRY,
@@ -72,6 +75,9 @@ impl Link {
         match progress {
             Ok(Progress::Open(socket)) => {
                 self.state = State::Open(Connection::new(socket, now));
+                if let Some(summons) = &mut self.summons {
+                    summons.answered();
+                }
                 let presses = std::mem::take(&mut self.untold_afk_presses);
                 self.send(&hello(presses));
             }
@@ -79,6 +85,9 @@ impl Link {
                 self.state = State::Opening { opening, give_up_at }
             }
             _ => {
+                if let Some(summons) = &mut self.summons {
+                    summons.consider(now.duration_since(self.down_since));
+                }
                 if now.duration_since(self.down_since) > EAGER_PERIOD {
                     self.retry_delay = MAX_RETRY.min(self.retry_delay * 2);
                 }
@@ -103,6 +112,7 @@ impl Link {
 
     /// Whether a kernel was handed `last` by the deadline.
     pub fn finish(mut self, last: &ToKernel, deadline: Instant, hello: impl Fn(u64) -> ToKernel) -> bool {
+        self.summons = None;
         let wait = |link: &Self| link.interest().is_some_and(|interest| wait_until(interest, deadline));
         // A short-lived child can end before the first handshake does.
         while !self.is_open() {

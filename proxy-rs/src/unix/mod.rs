@@ -10,6 +10,7 @@ mod signals;
 mod socket;
 mod state_dir;
 mod status_line;
+mod summon;
 mod terminal;
 mod wait;
 

@@ -1,5 +1,6 @@
 //! `run` mode, from set-up to exit.
 
+use std::ffi::OsString;
 use std::io;
 use std::process;
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use super::link::Link;
 use super::pump::Pump;
 use super::signals::Signals;
 use super::state_dir::{self, AliveFile, MAX_SPOOLED_FILES};
+use super::summon::Summons;
 use super::terminal::Terminal;
 use crate::args::{CommandLine, KernelPaths};
 use crate::hook_event::event_id;
@@ -19,7 +21,7 @@ use crate::relay::Relay;
 
 const EXIT_FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub fn run(kernel: &KernelPaths, afk_key: KeySpec, command: &CommandLine) -> i32 {
+pub fn run(kernel: &KernelPaths, afk_key: KeySpec, summon: Option<OsString>, command: &CommandLine) -> i32 {
     // Claude without a proxy beats no Claude. If the command is at fault, `exec` says so.
     let Ok((terminal, signals, child)) = set_up(command) else {
         return exec(command);
@@ -27,7 +29,7 @@ pub fn run(kernel: &KernelPaths, afk_key: KeySpec, command: &CommandLine) -> i32
     let _alive = AliveFile::create(&kernel.state_dir);
     let child_pid = child.pid();
     let mut relay = Relay::new(afk_key);
-    let mut link = Link::new(kernel.socket.clone(), Instant::now());
+    let mut link = Link::new(kernel.socket.clone(), summon.map(Summons::new), Instant::now());
 
     let code = Pump::new(terminal, signals, child, &mut relay, &mut link).run();
 

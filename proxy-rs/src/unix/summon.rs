@@ -1,0 +1,39 @@
+//! Calling for a kernel. The proxy may be all that is left when a kernel and its supervisor die together.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+/// Longer than a supervisor takes to bring a kernel back by itself.
+const FIRST_WAIT: Duration = Duration::from_secs(3);
+const MAX_GAP: Duration = Duration::from_secs(600);
+
+pub struct Summons {
+    command: OsString,
+    due_after: Duration,
+}
+
+impl Summons {
+    pub fn new(command: OsString) -> Self {
+        Self { command, due_after: FIRST_WAIT }
+    }
+
+    pub fn answered(&mut self) {
+        self.due_after = FIRST_WAIT;
+    }
+
+    /// Runs the command, ever less often, while no kernel has been there for `alone_for`.
+    pub fn consider(&mut self, alone_for: Duration) {
+        if alone_for < self.due_after {
+            return;
+        }
+        self.due_after = alone_for + alone_for.min(MAX_GAP);
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(&self.command).process_group(0);
+        shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // On its own thread, so that the terminal never waits for it. A failure is tried again later.
+        let _ = thread::Builder::new().spawn(move || shell.status());
+    }
+}
