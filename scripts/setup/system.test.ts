@@ -15,7 +15,7 @@ afterEach(() => {
 
 test('a start with no display needs no GTK, and no start needs the test desktop', () => {
   const apt = (...uses: Use[]) => requirementsFor(uses, 'linux').map((r) => r.packages['apt-get']);
-  expect(apt('core')).toEqual(['tmux', 'make', 'g++', 'python3']);
+  expect(apt('core')).toEqual(['tmux', 'make', 'g++', 'python3', 'procps', 'git']);
   expect(apt('core', 'app')).toContain('libgtk-3-0');
   expect(apt('core', 'app')).not.toContain('xvfb');
   expect(apt('test')).toEqual(expect.arrayContaining(['xvfb', 'xauth', 'trayer', 'iproute2']));
@@ -29,7 +29,7 @@ test('macOS needs only tmux, from brew and with no sudo', () => {
 describe.runIf(process.platform === 'linux')('on a Linux that lacks tmux and a compiler', () => {
   const OK = '#!/bin/sh\n';
   function system(uid: number, programs: Record<string, string>) {
-    const folder = scratch({ make: OK, python3: OK, ...programs });
+    const folder = scratch({ make: OK, python3: OK, ps: OK, git: OK, ...programs });
     vi.stubEnv('PATH', folder);
     vi.spyOn(process, 'getuid').mockReturnValue(uid);
     return folder;
