@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Plate } from '../contract/plate.ts';
 import { parseJson } from '../store/files.ts';
 import { homeOf } from '../store/paths.ts';
 
@@ -8,7 +9,7 @@ export type Environment = Record<string, string>;
 
 /** What a parent Claude, tmux, loop or Electron sets for its children. Under them Claude saves no transcript. */
 const PARENT_MARKER =
-  /^(?:CLAUDECODE|AI_AGENT|CLAUDE_(?:PID|EFFORT|PROJECT_DIR|ENV_FILE|JOB_DIR)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_\w+|CHILD_SESSION|MESSAGING_\w+)|TMUX|TMUX_PANE|ELECTRON_RUN_AS_NODE|CL_(?:NAME|STATE_DIR|TMUX|OWN_VARIABLES|HELPER_OF))$/;
+  /^(?:CLAUDECODE|AI_AGENT|CLAUDE_(?:PID|EFFORT|PROJECT_DIR|ENV_FILE|JOB_DIR)|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|SSE_PORT|SESSION_\w+|CHILD_SESSION|MESSAGING_\w+)|TMUX|TMUX_PANE|ELECTRON_RUN_AS_NODE|CL_(?:NAME|STATE_DIR|TMUX|OWN_VARIABLES|HELPER_OF|GOAL_MARK))$/;
 
 /** The variables that decide whose account Claude spends. */
 const CREDENTIAL =
@@ -36,6 +37,13 @@ export function withOwnVariables(env: Environment, own: Environment): Environmen
 
 export function credentialNames(env: Environment): string[] {
   return Object.keys(env).filter((name) => CREDENTIAL.test(name) && env[name] !== '');
+}
+
+/** Why a loop must not run with this environment; null if it may. */
+export function missingCredentials({ name, credentialNames: names }: Plate, env: Environment): string | null {
+  const missing = names.filter((variable) => (env[variable] ?? '') === '');
+  if (missing.length === 0) return null;
+  return `${name} ran with ${missing.join(' and ')} set, and without that it might spend another account. From a shell that has it, run: claude-loop resume ${name}`;
 }
 
 export function claudeConfigDir(env: NodeJS.ProcessEnv): string {

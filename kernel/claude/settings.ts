@@ -13,7 +13,12 @@ const settingsSchema = z.looseObject({
   hooks: z.record(z.string(), z.array(z.unknown())).optional(),
   statusLine: z.looseObject({ command: z.string().optional() }).optional(),
   env: z.record(z.string(), z.unknown()).optional(),
-  permissions: z.looseObject({ defaultMode: z.string().optional() }).optional(),
+  permissions: z
+    .looseObject({
+      defaultMode: z.string().optional(),
+      allow: z.array(z.string()).optional().catch(undefined),
+    })
+    .optional(),
 });
 type Settings = z.infer<typeof settingsSchema>;
 
@@ -76,6 +81,11 @@ function standingSettings(args: string[], cwd: string, env: Environment): Settin
   return Object.entries(files)
     .filter(([source]) => chosen?.some((name) => name.trim() === source) ?? true)
     .map(([, path]) => parseJson(readIfPresent(path)?.replace(/^\uFEFF/, '') ?? null, settingsSchema) ?? {});
+}
+
+/** What the user's own settings allow in this folder. */
+export function inheritedAllowRules(cwd: string, env: Environment): string[] {
+  return standingSettings([], cwd, env).flatMap(({ permissions }) => permissions?.allow ?? []);
 }
 
 function splitSecrets(settings: Settings): { open: Settings; secrets: Environment } {

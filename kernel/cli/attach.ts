@@ -33,12 +33,12 @@ async function detachKeys(own: Tmux, mux: string, outerSocket: string | null): P
 /** Shows the loop's pane in this terminal until the user detaches or the loop ends. Gives the loop as it is then. */
 export async function attach(loop: Loop): Promise<Loop> {
   const { plate, paths } = loop;
+  const { tmux, address, mux } = paneOf(loop, process.env);
   if (!hasTerminal())
     throw new LoopError(
       `attach needs a terminal. To read the pane without one: claude-loop tail ${plate.name}`,
     );
   const outerSocket = process.env.TMUX?.replace(/,\d+,\d+$/, '') ?? null;
-  const { tmux, address, mux } = paneOf(loop, process.env);
   if (outerSocket === address.socket) {
     if (plate.kind === 'session') throw new LoopError(`You are already inside ${plate.name}.`);
     await tmux.run(['switch-client', '-t', address.pane]);

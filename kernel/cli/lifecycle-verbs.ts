@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { UsageError } from '../contract/errors.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
-import { emptyTrash, prunable, setZen } from '../fleet/lifecycle.ts';
+import { emptyTrash, hasGoalLeft, prunable, setZen } from '../fleet/lifecycle.ts';
 import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
 import { relaunchLoop, reloadLoop } from '../fleet/relaunch.ts';
 import type { Variables } from '../store/env-file.ts';
@@ -73,7 +73,7 @@ async function prune(options: JsonOption & { yes?: boolean; force?: boolean }): 
     removed.length === 0 ? nothing : `Removed ${removed.join(', ')}.`,
     ...kept.map(
       ({ plate, status }) =>
-        `Kept ${plate.name}, which ${status.queued > 0 ? 'has undelivered items' : 'is set to autostart'}.`,
+        `Kept ${plate.name}, which ${status.queued > 0 ? 'has undelivered items' : hasGoalLeft(status) ? 'is a goal with work left in it' : 'is set to autostart'}.`,
     ),
   );
 }

@@ -1,6 +1,7 @@
 // The trace of a goal: one vocabulary, whichever backend does the work.
 import * as z from 'zod';
-import { simSchema } from './goal.ts';
+
+export const simSchema = z.enum(['converging', 'thrashing']);
 
 export const outcomeSchema = z.enum([
   'done',

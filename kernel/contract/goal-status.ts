@@ -2,11 +2,11 @@ import * as z from 'zod';
 import {
   denialSchema,
   gatedCallSchema,
+  simSchema,
   stuckSignalSchema,
   tokensSchema,
   verdictSchema,
 } from './goal-events.ts';
-import { simSchema } from './goal.ts';
 
 /** Where work is. The commands are for a shell in the loop's folder; each is null where it does not apply. */
 export const workSchema = z.object({

@@ -1,5 +1,6 @@
 // The one model that every way of writing a goal loop loads into. It is plain JSON.
 import * as z from 'zod';
+import { simSchema } from './goal-events.ts';
 
 export const GOAL_CHARS_MAX = 100_000;
 export const BUDGET_USD_MAX = 100_000;
@@ -36,7 +37,7 @@ export const PERMISSION_MODES = [
   'bypassPermissions',
 ] as const;
 
-export const simSchema = z.enum(['converging', 'thrashing']);
+export { simSchema };
 export type Sim = z.infer<typeof simSchema>;
 
 export const strategySchema = z.discriminatedUnion('type', [

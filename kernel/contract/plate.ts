@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { configSchema } from './config.ts';
+import { simSchema } from './goal-events.ts';
+import type { GoalDefinition } from './goal.ts';
 import { processIdSchema } from './snapshot.ts';
 import { afkModeSchema, tmuxAddressSchema } from './status.ts';
 
@@ -57,8 +59,23 @@ const watchPlateSchema = baseSchema.extend({
 });
 export type WatchPlate = z.infer<typeof watchPlateSchema>;
 
+const goalPlateSchema = baseSchema.extend({
+  kind: z.literal('goal'),
+  /** With what `resume` has granted. It was validated at the start, so other kinds of kernel need not load its schema. */
+  definition: z.custom<GoalDefinition>(
+    (value) => typeof value === 'object' && value !== null && 'guardrails' in value,
+  ),
+  sourceFile: z.string().nullable(),
+  sim: simSchema.nullable(),
+});
+export type GoalPlate = z.infer<typeof goalPlateSchema>;
+
 /** plate.json: how a loop was set up. */
-export const plateSchema = z.discriminatedUnion('kind', [sessionPlateSchema, watchPlateSchema]);
+export const plateSchema = z.discriminatedUnion('kind', [
+  sessionPlateSchema,
+  watchPlateSchema,
+  goalPlateSchema,
+]);
 export type Plate = z.infer<typeof plateSchema>;
 
 /** A loop that lives in a tmux pane. */

@@ -1,4 +1,4 @@
-import { LoopError } from '../contract/errors.ts';
+import { LoopError, UsageError } from '../contract/errors.ts';
 import type { FleetApi } from '../contract/fleet-api.ts';
 import type { Request } from '../contract/messages.ts';
 import type { LoopStatus } from '../contract/status.ts';
@@ -9,6 +9,7 @@ import { isAlive } from '../store/processes.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
 import { isDemo, startDemo } from './demo/start.ts';
+import { resumeGoal } from './goals.ts';
 import { removeLoop, stopLoop } from './lifecycle.ts';
 import { relaunchLoop } from './relaunch.ts';
 import { isOurs, isRunning, type Loop, peekLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
@@ -29,6 +30,10 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
   };
   const command = async (name: string, request: Request): Promise<LoopStatus> => {
     superviseIfLeftAlone([openLoop(root, name)]);
+    if (openLoop(root, name).plate.kind === 'goal')
+      throw new UsageError(
+        `${request.verb} is for loops with a terminal, and ${name} is a goal. To hold it: claude-loop zen ${name}`,
+      );
     const answer = await pollFor(KERNEL_WAIT_MS, () =>
       askKernel(requireRunning(openLoop(root, name)).paths.socket, request),
     );
@@ -64,6 +69,7 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     stop: async (name) => (await stopLoop(root, env, name)).status,
     resume: async (name) => {
       const loop = openLoop(root, name);
+      if (loop.plate.kind === 'goal') return (await resumeGoal(root, env, name)).status;
       if (isRunning(loop)) return loop.status;
       return isDemo(loop) ? demo() : (await relaunchLoop(root, env, name)).status;
     },

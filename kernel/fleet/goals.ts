@@ -1,78 +1,230 @@
 // Starting, resuming and killing goals.
-import { LoopError } from '../contract/errors.ts';
-import type { Verdict } from '../contract/goal-events.ts';
-import type { GoalDefinition, Sim } from '../contract/goal.ts';
-import type { Loop } from './loops.ts';
+import { randomUUID } from 'node:crypto';
+import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import type { LoopEvent } from '../contract/events.ts';
+import { type Ledger, ledgerSchema } from '../contract/goal-ledger.ts';
+import { goalDefinitionSchema } from '../contract/goal.ts';
+import type { GoalPlate } from '../contract/plate.ts';
+import { dollars } from '../core/goal/budget.ts';
+import { remainsOf } from '../goal/at-rest.ts';
+import { Books, readLedger } from '../goal/books.ts';
+import { type DryRun, dryRun } from '../goal/dry-run.ts';
+import { amended, renew, type ResumeOptions } from '../goal/renewal.ts';
+import {
+  findCheckpoint,
+  type Found,
+  ledgerOf,
+  planRepository,
+  restoreRepository,
+} from '../goal/repository.ts';
+import { Vault } from '../goal/vault.ts';
+import { appendEvent } from '../store/journal.ts';
+import { writePlate } from '../store/loop-files.ts';
+import { type LoopPaths, loopPaths } from '../store/paths.ts';
+import { ensureSupervisor } from '../store/supervisor-files.ts';
+import { goalPaths, goalPlate, type GoalRequest } from './goal-plate.ts';
+import { forgetEnvironment, loopEnvironment, requireCredentials } from './kernels.ts';
+import { stopLoop } from './lifecycle.ts';
+import { isRunning, type Loop, openLoop } from './loops.ts';
+import { launchLoop, predecessor, realFolder } from './start.ts';
 
-export interface GoalRequest {
-  definition: GoalDefinition;
-  cwd: string;
-  /** Null names the loop after its definition. */
-  name: string | null;
-  sourceFile: string | null;
-  sim: Sim | null;
+export { askClaude, type Question } from '../claude/ask.ts';
+export { killLoop } from './lifecycle.ts';
+export type { DryRun, GoalRequest, ResumeOptions };
+
+/** Nothing is lost by starting over one that is done, or that ended without spending. */
+function isSpent({ conclusion, spendUsd, flights }: Ledger): boolean {
+  return conclusion?.outcome === 'done' || (conclusion !== null && spendUsd === 0 && flights.length === 0);
 }
 
-export interface ResumeOptions {
-  approve?: boolean | undefined;
-  budgetUsd?: number | undefined;
-  maxIterations?: number | undefined;
-  /** More tool rules: `--allow-tool`. */
-  allowTools?: string[] | undefined;
+function refuseUnfinished(paths: LoopPaths): void {
+  const { name } = paths;
+  const earlier = predecessor(paths, 'goal');
+  if (earlier === null) return;
+  const ledger = readLedger(paths);
+  const running = isRunning(openLoop(paths.root, name));
+  if (!running && (earlier.sim !== null || (ledger !== null && isSpent(ledger)))) return;
+  throw new LoopError(
+    `${name} is ${running ? 'still running' : 'unfinished'}, and has spent ${dollars(ledger?.spendUsd ?? 0)}. Carry on with: claude-loop resume ${name}, or drop it with: claude-loop rm ${name}`,
+  );
 }
 
-export interface DryRun {
-  backend: string;
-  cwd: string;
-  /** The program and its arguments; empty for the mock backend. */
-  argv: string[];
-  /** What is added to the environment. */
-  variables: Record<string, string>;
-  /** The first iteration's, which goes to standard input. */
-  prompt: string;
-  /** A judge is not asked, as that would cost money. */
-  verdict: Verdict;
+function runBegan({ definition, sim }: GoalPlate, { goalId }: Ledger, resumed: boolean): LoopEvent {
+  const {
+    goal,
+    runner,
+    strategy,
+    guardrails: { budgetUsd, maxIterations },
+  } = definition;
+  const how = { backend: sim === null ? runner.backend : 'mock', strategy: strategy.type, sim };
+  return { type: 'run.began', goalId, resumed, goal, ...how, budgetUsd, maxIterations };
 }
 
-export interface Question {
-  prompt: string;
-  cwd: string;
-  model?: string | null;
-  budgetUsd?: number;
-  timeoutMs?: number;
+async function launchGoal(
+  paths: LoopPaths,
+  plate: GoalPlate,
+  env: Environment,
+  prepare: () => Promise<void>,
+): Promise<Loop> {
+  const { loop } = await launchLoop(paths, plate, env, async () => {
+    await prepare();
+    writePlate(paths, plate);
+  });
+  forgetEnvironment(paths);
+  if (isRunning(loop)) ensureSupervisor(paths.root, env);
+  return loop;
 }
-
-const unbuilt = (...given: unknown[]): Promise<never> =>
-  Promise.reject(new LoopError(`This build has no goal engine (${given.length} arguments).`));
 
 /** Gives the loop once its kernel runs. A quick goal may have ended by then. */
-export function startGoal(root: string, env: NodeJS.ProcessEnv, request: GoalRequest): Promise<Loop> {
-  return unbuilt(root, env, request);
+export async function startGoal(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  request: GoalRequest,
+): Promise<Loop> {
+  const env = withoutParentMarkers(callerEnv);
+  const paths = goalPaths(root, request);
+  const plate = goalPlate(paths, request, env);
+  const { name, definition, cwd, sim } = plate;
+  refuseUnfinished(paths);
+  const found = sim === null ? await findCheckpoint(name, cwd, env) : null;
+  // A remote's copy of a run that has since been done here is only behind.
+  if (
+    found !== null &&
+    !isSpent(ledgerOf(found.checkpoint)) &&
+    found.checkpoint.ledger.goalId !== readLedger(paths)?.goalId
+  )
+    throw new LoopError(
+      `${name} is unfinished on the branch ${found.ref.replace(/^refs\/\w+\//, '')}. Carry on with: claude-loop resume ${request.sourceFile ?? name}, or choose another --name.`,
+    );
+  const repository = sim === null ? await planRepository(paths, definition, cwd, env) : null;
+  return launchGoal(paths, plate, env, async () => {
+    // Another start may have come first.
+    refuseUnfinished(paths);
+    const earlier = predecessor(paths, 'goal');
+    if (earlier !== null) await remainsOf(paths, earlier, env)?.vault.removeWorktrees();
+    const books = new Books(
+      paths,
+      definition,
+      ledgerSchema.parse({ version: 1, goalId: randomUUID(), repository }),
+    );
+    await new Vault(paths, plate, books, env).begin();
+    books.save();
+    appendEvent(paths.journal, runBegan(plate, books.ledger, false));
+  });
 }
 
-/** A name with no loop here, or a request, is looked for among the branches of the repository. */
-export function resumeGoal(
+interface Source {
+  request: GoalRequest;
+  ledger: Ledger;
+  /** Set when the goal comes from its branch. */
+  found: Found | null;
+}
+
+async function fromBranch(
+  paths: LoopPaths,
+  given: GoalRequest | null,
+  env: Environment,
+): Promise<Source | null> {
+  const cwd = given?.cwd ?? process.cwd();
+  const found = await findCheckpoint(paths.name, cwd, env);
+  if (found === null) return null;
+  const definition = given?.definition ?? goalDefinitionSchema.safeParse(found.checkpoint.definition).data;
+  if (definition === undefined || (given === null && definition.code !== null))
+    throw new UsageError(
+      `The branch of ${paths.name} does not hold its definition. Name its file: claude-loop resume FILE`,
+    );
+  const request = given ?? { definition, cwd, name: paths.name, sourceFile: null, sim: null };
+  return { request, ledger: ledgerOf(found.checkpoint), found };
+}
+
+async function findGoal(paths: LoopPaths, given: GoalRequest | null, env: Environment): Promise<Source> {
+  const { name } = paths;
+  const plate = predecessor(paths, 'goal');
+  if (plate === null) {
+    const source = await fromBranch(paths, given, env);
+    if (source !== null) return source;
+    throw new LoopError(
+      `There is no loop named ${name}, here or on a branch of this repository. See: claude-loop list --all`,
+    );
+  }
+  const ledger = readLedger(paths);
+  const own = { ...plate, definition: given?.definition ?? plate.definition };
+  if (given !== null && realFolder(given.cwd) !== plate.cwd && given.sourceFile !== plate.sourceFile) {
+    const source = await fromBranch(paths, given, env);
+    const moved =
+      source !== null && ledger?.goalId === source.ledger.goalId && !isRunning(openLoop(paths.root, name));
+    if (!moved)
+      throw new LoopError(
+        `${name} is a goal in ${plate.cwd}. Resume it by its name, or run this one under another --name.`,
+      );
+    // The clone may be behind what was spent here.
+    const { spendUsd, assumedUsd, tokens, flights } = ledger;
+    return flights.length === 0 && spendUsd > source.ledger.spendUsd
+      ? { ...source, ledger: { ...source.ledger, spendUsd, assumedUsd, tokens } }
+      : source;
+  }
+  if (own.definition.strategy.type !== plate.definition.strategy.type)
+    throw new UsageError(
+      `${name} began as ${plate.definition.strategy.type}, and cannot change its strategy. Change it back, or run it under another --name.`,
+    );
+  const source = ledger === null ? await fromBranch(paths, own, env) : { request: own, ledger, found: null };
+  if (source !== null) return source;
+  throw new LoopError(
+    `${paths.ledger} is damaged, so the spend is unknown. Remove the loop with: claude-loop rm ${name} --force`,
+  );
+}
+
+/** A goal that has no loop here is looked for among the branches of the repository. One that is done stays done. */
+export async function resumeGoal(
   root: string,
-  env: NodeJS.ProcessEnv,
+  callerEnv: NodeJS.ProcessEnv,
   target: string | GoalRequest,
   options: ResumeOptions = {},
 ): Promise<Loop> {
-  return unbuilt(root, env, target, options);
+  const given = typeof target === 'string' ? null : target;
+  const paths = typeof target === 'string' ? loopPaths(root, target) : goalPaths(root, target);
+  const { request, ledger, found } = await findGoal(paths, given, withoutParentMarkers(callerEnv));
+  const loop = predecessor(paths, 'goal') === null ? null : openLoop(root, paths.name);
+  const running = loop !== null && isRunning(loop);
+  // A kernel that waits for a credential or a login is given this caller's.
+  const wanting = loop?.status.state === 'needs-you' && loop.status.held?.reason !== 'gate';
+  const env = withoutParentMarkers(
+    (running && !wanting ? await loopEnvironment(loop, callerEnv) : null) ?? callerEnv,
+  );
+  if (options.approve === true && ledger.lanes.every(({ gate }) => gate === null))
+    throw new LoopError(`Nothing of ${paths.name} waits for approval. Resume it without --approve.`);
+  const grants =
+    options.approve === true ||
+    (options.budgetUsd ?? options.maxIterations ?? options.allowTools?.[0]) !== undefined;
+  const healthy = running && !wanting && loop.status.held?.reason !== 'no-kernel';
+  const done = ledger.conclusion?.outcome === 'done';
+  if (loop !== null && found === null && (done || (healthy && !grants))) return loop;
+
+  const plate = goalPlate(
+    paths,
+    { ...request, definition: amended(request.definition, ledger, options) },
+    env,
+  );
+  if (loop !== null) requireCredentials(loop.plate, env);
+  if (running) await stopLoop(root, env, paths.name);
+  return launchGoal(paths, plate, env, async () => {
+    // Read again, as stopping has settled what was in flight.
+    const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
+    if (found !== null) latest.repository = await restoreRepository(paths, found, plate.cwd, env);
+    const approved = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
+    new Books(paths, plate.definition, latest).save();
+    appendEvent(paths.journal, runBegan(plate, latest, true));
+    if (approved !== null) appendEvent(paths.journal, { type: 'gate.approved', ...approved });
+  });
 }
 
-/** Ends a loop of any kind at once. */
-export function killLoop(root: string, env: NodeJS.ProcessEnv, name: string): Promise<Loop> {
-  return unbuilt(root, env, name);
-}
-
-export function dryRunGoal(root: string, env: NodeJS.ProcessEnv, request: GoalRequest): Promise<DryRun> {
-  return unbuilt(root, env, request);
-}
-
-/** One answer from Claude, with no tools. */
-export function askClaude(
-  env: NodeJS.ProcessEnv,
-  question: Question,
-): Promise<{ text: string; costUsd: number }> {
-  return unbuilt(env, question);
+export async function dryRunGoal(
+  root: string,
+  callerEnv: NodeJS.ProcessEnv,
+  request: GoalRequest,
+): Promise<DryRun> {
+  const env = withoutParentMarkers(callerEnv);
+  const paths = goalPaths(root, request);
+  return dryRun(paths, goalPlate(paths, { ...request, sim: null }, env), env);
 }

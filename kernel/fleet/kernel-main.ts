@@ -36,6 +36,11 @@ async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[
       const shell = new KernelShell(paths, plate, env, log);
       return [shell, new WatchDriver(shell)];
     }
+    case 'goal': {
+      const { GoalDriver } = await import('../goal/driver.ts');
+      const shell = new KernelShell(paths, plate, env, log);
+      return [shell, new GoalDriver(shell)];
+    }
   }
 }
 

@@ -1,8 +1,9 @@
 // Starting and replacing a loop's kernel, and the environment to start it with.
-import type { Environment } from '../claude/environment.ts';
+import { type Environment, missingCredentials } from '../claude/environment.ts';
 import { loginEnvironment } from '../claude/login-environment.ts';
 import { LoopError } from '../contract/errors.ts';
 import { toClientSchema, type ToKernel } from '../contract/messages.ts';
+import type { Plate } from '../contract/plate.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
 import { exchange } from '../loop/socket-client.ts';
 import { type Lock, tryLock } from '../store/lock.ts';
@@ -44,6 +45,11 @@ export async function loopEnvironment(loop: Loop, env: NodeJS.ProcessEnv): Promi
   const live = await liveEnvironment(loop, env);
   if (live !== null) remembered.set(loop.paths.dir, live);
   return remembered.get(loop.paths.dir) ?? null;
+}
+
+export function requireCredentials(plate: Plate, env: Environment): void {
+  const refusal = missingCredentials(plate, env);
+  if (refusal !== null) throw new LoopError(refusal);
 }
 
 export function forgetEnvironment(paths: LoopPaths): void {

@@ -1,5 +1,6 @@
 // What the fleet must know about each kind of loop when its kernel cannot be asked.
 import { existsSync } from 'node:fs';
+import type { Conclusion } from '../contract/goal-ledger.ts';
 import type { PanePlate, Plate } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
 import { tearDown } from '../loop/ending.ts';
@@ -21,16 +22,25 @@ export function outlivesKernel(plate: Plate, { processes: { proxy, claude } }: S
         : isAlive(proxy) || isAlive(claude);
     case 'watch':
       return plate.watch.owner === null || isAlive(plate.watch.owner);
+    case 'goal':
+      return true;
   }
 }
 
-/** Ends every process on the loop's record that is its own. The caller holds the kernel's lock. */
+/**
+ * Ends every process on the loop's record that is its own. The caller holds the kernel's lock.
+ * Gives the snapshot with what a goal was charged for them, and its `conclusion` if it had none.
+ */
 export async function sweepLoop(
   paths: LoopPaths,
   plate: Plate,
   snapshot: Snapshot,
   env: NodeJS.ProcessEnv,
-): Promise<void> {
+  conclusion: Conclusion | null = null,
+): Promise<Snapshot> {
   sweepChildren(paths.children);
   if (plate.kind === 'session') await tearDown(tmuxOf(plate, env), paths, snapshot.processes);
+  if (plate.kind !== 'goal') return snapshot;
+  const { sweepGoal } = await import('../goal/at-rest.ts');
+  return { ...snapshot, status: { ...snapshot.status, ...(await sweepGoal(paths, plate, env, conclusion)) } };
 }

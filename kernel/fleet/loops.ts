@@ -124,7 +124,10 @@ export function paneOf(
   loop: Loop,
   env: NodeJS.ProcessEnv,
 ): { tmux: Tmux; address: TmuxAddress; mux: string } {
-  const { plate, status } = requireRunning(loop);
+  const { plate, status } = loop;
+  if (plate.kind === 'goal')
+    throw new UsageError(`${plate.name} is a goal, which has no pane. See: claude-loop trace ${plate.name}`);
+  requireRunning(loop);
   if (status.tmux === null)
     throw new LoopError(`${plate.name} has no pane now. See: claude-loop status ${plate.name}`);
   return { tmux: tmuxOf(plate, env), address: status.tmux, mux: plate.mux };

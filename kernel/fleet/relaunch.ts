@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
 import { LoopError, UsageError } from '../contract/errors.ts';
-import type { Plate, SessionPlate } from '../contract/plate.ts';
+import type { SessionPlate } from '../contract/plate.ts';
 import { askKernel } from '../loop/socket-client.ts';
 import { type Launch, planLaunch, prepareWakes } from '../session/launch.ts';
 import type { Variables } from '../store/env-file.ts';
@@ -12,20 +12,13 @@ import { isAlive } from '../store/processes.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
 import { configure, storedOverrides, withChanges } from './config/loop-config.ts';
-import { loopEnvironment, seizeLoop, spawnKernel } from './kernels.ts';
+import { resumeGoal } from './goals.ts';
+import { loopEnvironment, requireCredentials, seizeLoop, spawnKernel } from './kernels.ts';
 import { stopLoop } from './lifecycle.ts';
 import { FIRST_KERNEL_MS, isRunning, type Loop, openLoop, requireRunning } from './loops.ts';
 import { launchLoop, launchSession, realFolder } from './start.ts';
 
 const RETIRE_ANSWER_MS = 2000;
-
-export function requireCredentials({ name, credentialNames }: Plate, env: Environment): void {
-  const missing = credentialNames.filter((variable) => (env[variable] ?? '') === '');
-  if (missing.length === 0) return;
-  throw new LoopError(
-    `${name} ran with ${missing.join(' and ')} set, and without that it might spend another account. From a shell that has it, run: claude-loop resume ${name}`,
-  );
-}
 
 async function relaunchSession(
   loop: Loop,
@@ -62,6 +55,12 @@ export async function relaunchLoop(
   const loop = openLoop(root, name);
   const { paths, plate } = loop;
   const env = withoutParentMarkers((await loopEnvironment(loop, callerEnv)) ?? callerEnv);
+  if (plate.kind === 'goal') {
+    if (fresh) throw new UsageError(`--fresh is for session loops, and ${name} is a goal.`);
+    requireCredentials(plate, env);
+    if (isRunning(loop)) await stopLoop(root, env, name);
+    return resumeGoal(root, env, name);
+  }
   let relaunched: Loop;
   if (plate.kind === 'session') relaunched = await relaunchSession(loop, plate, env, fresh);
   else {

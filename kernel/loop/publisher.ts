@@ -11,7 +11,16 @@ import type { Peer } from './socket-server.ts';
 
 /** The log says what happened and when. What was said stays in the journal. */
 function summary(event: LoopEvent): string {
-  const hidden = ['type', 'said', 'ref', 'inputCount', ...(event.type === 'wake.typed' ? ['text'] : [])];
+  const hidden = [
+    'type',
+    'said',
+    'ref',
+    'inputCount',
+    'goal',
+    'output',
+    'summary',
+    ...(event.type === 'wake.typed' ? ['text'] : []),
+  ];
   const fields = Object.entries(event).filter(([key, value]) => !hidden.includes(key) && value !== null);
   return fields
     .map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`)

@@ -67,6 +67,11 @@ const LOOP_FILES = {
   captures: 'pane-captures',
   children: 'children',
   polls: 'polls.log',
+  ledger: 'ledger.json',
+  guarded: 'guarded',
+  flights: 'flights',
+  worktrees: 'worktrees',
+  mcpConfig: 'mcp.json',
 };
 
 export type LoopPaths = Record<

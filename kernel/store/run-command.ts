@@ -9,6 +9,8 @@ export interface CommandOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   outputCharsMax?: number;
+  /** Which part of a longer output is kept. The default is its start. */
+  keep?: 'start' | 'end';
 }
 
 export interface CommandResult {
@@ -50,7 +52,8 @@ export function runProgram(file: string, args: string[], options: CommandOptions
     signal?.addEventListener('abort', abort);
     for (const name of ['stdout', 'stderr'] as const) {
       child[name].setEncoding('utf8').on('data', (chunk: string) => {
-        result[name] += chunk.slice(0, outputCharsMax - result[name].length);
+        if (options.keep === 'end') result[name] = (result[name] + chunk).slice(-outputCharsMax);
+        else result[name] += chunk.slice(0, outputCharsMax - result[name].length);
       });
     }
     child.on('error', (error) => {

@@ -1,0 +1,128 @@
+// ledger.json: all that a goal needs to carry on. It is flushed to disk before any money is spent.
+import * as z from 'zod';
+import {
+  denialSchema,
+  gatedCallSchema,
+  outcomeSchema,
+  stuckSignalSchema,
+  tokensSchema,
+  verdictSchema,
+} from './goal-events.ts';
+import { processIdSchema } from './snapshot.ts';
+
+const usd = z.number().nonnegative();
+const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/** The in-flight mark: an iteration that has begun, and has no verdict yet. */
+const tickSchema = z.object({
+  iteration: z.int(),
+  phase: z.enum(['work', 'verify']),
+  /** What a poller's check printed. */
+  brief: z.string(),
+  spentUsd: usd,
+  attempts: z.int(),
+});
+export type Tick = z.infer<typeof tickSchema>;
+
+export const progressSchema = z.object({
+  trees: z.array(z.string()).default([]),
+  signals: z.array(z.string()).default([]),
+  bestScore: z.number().nullable().default(null),
+  idleTicks: z.int().default(0),
+});
+export type Progress = z.infer<typeof progressSchema>;
+
+/** One conversation in one folder: the whole goal, or one item of an orchestrator. */
+export const laneSchema = z.object({
+  id: z.int().nonnegative(),
+  item: z.string().nullable(),
+  state: z.enum(['waiting', 'working', 'done', 'failed']).default('waiting'),
+  ticks: z.int().default(0),
+  /** A pipeline's next stage. */
+  stage: z.int().nonnegative().default(0),
+  sessionId: z.uuid().nullable().default(null),
+  tick: tickSchema.nullable().default(null),
+  /** Whether the verifier has seen the work as it is. */
+  checked: z.boolean().default(false),
+  /** The tree before the work that the next verdict is about, and after it. */
+  treeBefore: z.string().nullable().default(null),
+  tree: z.string().nullable().default(null),
+  progress: progressSchema.prefault({}),
+  lastSaid: z.string().default(''),
+  lastVerdict: verdictSchema.nullable().default(null),
+  gate: gatedCallSchema.nullable().default(null),
+  /** Good for that very call, once. */
+  approved: gatedCallSchema.nullable().default(null),
+});
+export type Lane = z.infer<typeof laneSchema>;
+
+/** One run of Claude whose cost is not in the spend yet. */
+const flightSchema = z.object({
+  id: z.uuid(),
+  sessionId: z.uuid(),
+  lane: z.int(),
+  role: z.enum(['agent', 'judge']),
+  /** Requests that it has been allowed. Each holds a headroom until its cost is known. */
+  permits: z.int(),
+  process: processIdSchema.nullable(),
+  startedAtMs: z.number(),
+});
+export type Flight = z.infer<typeof flightSchema>;
+
+const repositorySchema = z.object({
+  branch: z.string().regex(/^[^-]/),
+  statePath: z.string(),
+  /** The commit that the work is compared with. */
+  base: objectId,
+  /** The loop's folder, from the top of the repository. */
+  prefix: z.string(),
+  isolated: z.boolean(),
+});
+export type Repository = z.infer<typeof repositorySchema>;
+
+const conclusionSchema = z.object({ outcome: outcomeSchema, text: z.string() });
+export type Conclusion = z.infer<typeof conclusionSchema>;
+
+export const ledgerSchema = z.object({
+  version: z.literal(1),
+  goalId: z.string(),
+  spendUsd: usd.default(0),
+  assumedUsd: usd.default(0),
+  tokens: tokensSchema.default(() => ({ input: 0, output: 0, cacheRead: 0, cacheWrite: 0 })),
+  dearestUsd: usd.default(0),
+  /** Dollars for an input token, by model, as Claude's own results have shown. */
+  rates: z.record(z.string(), usd).default({}),
+  wallMs: z.number().default(0),
+  iterations: z.int().default(0),
+  /** What `resume` has granted beyond the definition. */
+  raised: z
+    .object({
+      budgetUsd: usd.default(0),
+      maxIterations: z.int().default(0),
+      tools: z.array(z.string()).default([]),
+    })
+    .prefault({}),
+  repository: repositorySchema.nullable().default(null),
+  /** Empty until the strategy has laid them out. */
+  lanes: z.array(laneSchema).default([]),
+  flights: z.array(flightSchema).default([]),
+  nextPollAtMs: z.number().nullable().default(null),
+  lastVerdict: verdictSchema.nullable().default(null),
+  lastSaid: z.string().nullable().default(null),
+  denied: z.array(denialSchema).default([]),
+  stuck: z.array(stuckSignalSchema).default([]),
+  conclusion: conclusionSchema.nullable().default(null),
+});
+export type Ledger = z.infer<typeof ledgerSchema>;
+
+/** checkpoint.json, on the loop's branch. */
+export const checkpointSchema = z.object({
+  name: z.string(),
+  savedAtMs: z.number(),
+  /** The spend does not pass this before a newer checkpoint is written. */
+  coveredUsd: usd,
+  /** Null when it must come from its own file. */
+  definition: z.unknown(),
+  ledger: ledgerSchema,
+});
+export type Checkpoint = z.infer<typeof checkpointSchema>;

@@ -1,0 +1,133 @@
+// Which tools a goal's agent has, and which calls must wait for a human.
+import * as z from 'zod';
+import type { GoalDefinition } from '../../contract/goal.ts';
+
+const FILE_TOOLS = ['Read', 'Edit', 'Write', 'Glob', 'Grep'];
+const LOCAL_GIT = `status diff log show blame grep ls-files rev-parse add rm mv commit restore checkout switch
+  branch stash merge rebase cherry-pick revert`.split(/\s+/);
+/** Claude runs these with no rule at all. */
+const LOOKING = /^(?:ls|pwd|cd|cat|head|tail|wc|grep|echo|true)(?:\s[^>]*)?$/;
+
+const GATE_WORDS: Record<string, string[]> = {
+  merge: ['merge', 'pull'],
+  delete: ['delete', 'rm', 'rmdir'],
+};
+
+const inputSchema = z.object({ command: z.string() });
+
+export interface ToolCall {
+  tool: string;
+  input: unknown;
+}
+
+export function commandOf({ input }: ToolCall): string | null {
+  return inputSchema.safeParse(input).data?.command ?? null;
+}
+
+/** The simple commands in a line of shell. */
+export function commandParts(command: string): string[] {
+  const parts = command.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/gs) ?? [];
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+function parseRule(rule: string): { tool: string; pattern: string | null } {
+  const open = rule.indexOf('(');
+  if (open < 0) return { tool: rule, pattern: null };
+  return { tool: rule.slice(0, open), pattern: rule.slice(open + 1, -1).replace(/\\([()\\])/g, '$1') };
+}
+
+export function bashRule(pattern: string): string {
+  return `Bash(${pattern.replace(/[()\\]/g, '\\$&')})`;
+}
+
+/** `*` stands for anything. Written without a regular expression, as the text is a model's. */
+function wildcardMatches(pattern: string, text: string): boolean {
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let position = text.startsWith(first) ? first.length : -1;
+  for (const piece of rest) {
+    const found = position < 0 ? -1 : text.indexOf(piece, position);
+    position = found < 0 ? -1 : found + piece.length;
+  }
+  return position >= 0 && text.length - last.length >= position && text.endsWith(last);
+}
+
+function ruleCovers(rule: string, tool: string, subject: string): boolean {
+  const { tool: named, pattern } = parseRule(rule);
+  const server = named.startsWith('mcp__') && tool.startsWith(`${named}__`);
+  if (!server && !wildcardMatches(named, tool)) return false;
+  if (pattern === null) return true;
+  const modern = pattern.replace(/:\*$/, ' *');
+  return wildcardMatches(modern, subject) || modern === `${subject} *`;
+}
+
+/** Every rule that the agent has. Skills are instructions, which can do nothing that these do not allow. */
+export function toolRules({ runner, verifiers }: GoalDefinition): string[] {
+  const commands = verifiers.flatMap((verifier) =>
+    verifier.type === 'shell' ? commandParts(verifier.command) : [],
+  );
+  const standard = [
+    ...FILE_TOOLS,
+    ...commands.flatMap((command) => [bashRule(command), bashRule(`${command} *`)]),
+    ...LOCAL_GIT.map((verb) => bashRule(`git ${verb} *`)),
+    ...Object.keys(runner.mcpServers).map((server) => `mcp__${server}`),
+  ];
+  return [...new Set([...(runner.allowedTools ?? standard), ...runner.extraTools, 'Skill'])];
+}
+
+/** The built-in tools that the rules name. No other exists for the agent. */
+export function toolNames(rules: string[]): string[] {
+  return [...new Set(rules.map((rule) => parseRule(rule).tool))].filter((tool) => !tool.startsWith('mcp__'));
+}
+
+function unlistedParts(rules: string[], call: ToolCall): string[] {
+  return commandParts(commandOf(call) ?? '').filter(
+    (part) => !LOOKING.test(part) && !rules.some((rule) => ruleCovers(rule, call.tool, part)),
+  );
+}
+
+/** Whether the call is off the loop's list in a way that Claude would let through: it adds the user's own rules to ours. */
+export function slipsThrough(rules: string[], inherited: string[], call: ToolCall): boolean {
+  if (call.tool.startsWith('mcp__')) return !rules.some((rule) => ruleCovers(rule, call.tool, ''));
+  if (call.tool !== 'Bash') return false;
+  return unlistedParts(rules, call).some((part) => inherited.some((rule) => ruleCovers(rule, 'Bash', part)));
+}
+
+/** The rule that would have let a denied call through. */
+export function ruleFor(rules: string[], call: ToolCall): string {
+  if (call.tool !== 'Bash') return call.tool;
+  const part = unlistedParts(rules, call)[0] ?? commandOf(call) ?? '';
+  const head = /^[\w./+-]+(?: [a-z][\w:-]*(?= |$))?/.exec(part)?.[0];
+  return head === undefined ? 'Bash' : bashRule(`${head} *`);
+}
+
+function gateCovers(gate: string, call: ToolCall): boolean {
+  const command = commandOf(call);
+  if (/^(?:[A-Z]\w*(?:\(.*\))?|mcp__\S+)$/.test(gate)) {
+    const subjects = command === null ? Object.values(call.input ?? {}).map(String) : commandParts(command);
+    return ['', ...subjects].some((subject) => ruleCovers(gate, call.tool, subject));
+  }
+  // Quotes and backslashes hide nothing from the shell, so they hide nothing from us.
+  const spoken = call.tool.startsWith('mcp__')
+    ? call.tool
+        .replace(/^mcp__.+?__/, '')
+        .replace(/([a-z])([A-Z])/g, '$1 $2')
+        .replace(/[_-]/g, ' ')
+    : (command ?? '').replace(/['"\\]/g, '').replace(/\.sh\b/g, '');
+  const wordsOf = (text: string): string =>
+    ` ${text
+      .toLowerCase()
+      .split(/[\s;&|()`<>/=:]+/)
+      .join(' ')} `;
+  const phrases =
+    Object.hasOwn(GATE_WORDS, gate) && command !== null
+      ? GATE_WORDS[gate]
+      : [gate.replaceAll('_', ' '), gate];
+  return phrases?.some((phrase) => wordsOf(spoken).includes(wordsOf(phrase))) ?? false;
+}
+
+/** The first gate that this call must pass; null if there is none. In doubt a call is gated. */
+export function gateFor(gates: string[], call: ToolCall): string | null {
+  return gates.find((gate) => gateCovers(gate, call)) ?? null;
+}

@@ -1,0 +1,72 @@
+// What `resume` changes in a goal before its next kernel starts.
+import { UsageError } from '../contract/errors.ts';
+import type { GatedCall } from '../contract/goal-events.ts';
+import type { Ledger } from '../contract/goal-ledger.ts';
+import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
+
+export interface ResumeOptions {
+  approve?: boolean | undefined;
+  budgetUsd?: number | undefined;
+  maxIterations?: number | undefined;
+  /** More tool rules: `--allow-tool`. */
+  allowTools?: string[] | undefined;
+}
+
+const FLAGS: Record<string, string> = {
+  budgetUsd: '--budget',
+  maxIterations: '--max-iterations',
+  extraTools: '--allow-tool',
+};
+
+/** The definition with what this resume and earlier ones have granted. */
+export function amended(
+  definition: GoalDefinition,
+  { raised }: Ledger,
+  options: ResumeOptions,
+): GoalDefinition {
+  const { runner, guardrails } = definition;
+  const parsed = goalDefinitionSchema.safeParse({
+    ...definition,
+    runner: {
+      ...runner,
+      extraTools: [...new Set([...runner.extraTools, ...raised.tools, ...(options.allowTools ?? [])])],
+    },
+    guardrails: {
+      ...guardrails,
+      budgetUsd: options.budgetUsd ?? Math.max(guardrails.budgetUsd, raised.budgetUsd),
+      maxIterations: options.maxIterations ?? Math.max(guardrails.maxIterations, raised.maxIterations),
+    },
+  });
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new UsageError(
+    `${FLAGS[String(issue?.path[1])] ?? 'The definition'} cannot be used: ${issue?.message ?? ''}.`,
+  );
+}
+
+/** Gives the call that was approved, if one was. The spend stays as it is. */
+export function renew(
+  ledger: Ledger,
+  { guardrails }: GoalDefinition,
+  options: ResumeOptions,
+): GatedCall | null {
+  const { raised } = ledger;
+  ledger.raised = {
+    budgetUsd: options.budgetUsd ?? raised.budgetUsd,
+    maxIterations: options.maxIterations ?? raised.maxIterations,
+    tools: [...new Set([...raised.tools, ...(options.allowTools ?? [])])],
+  };
+  if (ledger.wallMs >= (guardrails.maxWallSeconds ?? Infinity) * 1000) ledger.wallMs = 0;
+  ledger.denied = ledger.denied.filter(({ rule }) => !ledger.raised.tools.includes(rule));
+  for (const lane of ledger.lanes.filter(({ state }) => state !== 'done')) {
+    // The user may have changed the files meanwhile, unless they only came to approve.
+    if (options.approve !== true) lane.checked = false;
+    if (ledger.conclusion !== null) lane.progress.idleTicks = 0;
+    lane.state = 'waiting';
+  }
+  Object.assign(ledger, { conclusion: null, stuck: [] });
+  const waiting = options.approve === true ? ledger.lanes.find(({ gate }) => gate !== null) : undefined;
+  if (waiting === undefined) return null;
+  Object.assign(waiting, { approved: waiting.gate, gate: null });
+  return waiting.approved;
+}

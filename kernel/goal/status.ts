@@ -1,0 +1,35 @@
+import type { GoalPlate } from '../contract/plate.ts';
+import type { LoopStatus } from '../contract/status.ts';
+import { stageOf } from '../core/goal/prompts.ts';
+import { oneLine } from '../core/text.ts';
+import type { Books } from './books.ts';
+import type { Vault } from './vault.ts';
+
+/** The part of a goal's status that its ledger holds. */
+export function ledgerStatus(
+  plate: GoalPlate,
+  books: Books,
+  vault: Vault,
+): Pick<LoopStatus, 'goal' | 'spendUsd' | 'outcome'> {
+  const { definition, sourceFile, sim } = plate;
+  const { goalId, iterations, assumedUsd, tokens, lastVerdict, lastSaid, denied, stuck, lanes, conclusion } =
+    books.ledger;
+  const [first] = lanes;
+  return {
+    spendUsd: books.runningUsd,
+    outcome: conclusion?.outcome ?? null,
+    goal: {
+      ...{ goalId, sourceFile, sim, assumedUsd, tokens, lastVerdict, lastSaid, denied, stuck },
+      goal: oneLine(definition.goal.trim().split('\n')[0] ?? ''),
+      backend: sim === null ? definition.runner.backend : 'mock',
+      strategy: definition.strategy.type,
+      iteration: iterations,
+      maxIterations: definition.guardrails.maxIterations,
+      budgetUsd: definition.guardrails.budgetUsd,
+      stage: first === undefined || conclusion !== null ? null : (stageOf(definition, first)?.name ?? null),
+      gate: lanes.find(({ gate }) => gate !== null)?.gate ?? null,
+      items: lanes.flatMap(({ item, state, ticks }) => (item === null ? [] : [{ item, state, ticks }])),
+      work: lanes.filter(({ ticks }) => ticks > 0 && sim === null).map((lane) => vault.workOf(lane)),
+    },
+  };
+}
