@@ -58,6 +58,8 @@ export function renew(
   };
   if (ledger.wallMs >= (guardrails.maxWallSeconds ?? Infinity) * 1000) ledger.wallMs = 0;
   ledger.denied = ledger.denied.filter(({ rule }) => !ledger.raised.tools.includes(rule));
+  // With no work done, an orchestrator may as well ask for its items again.
+  if (ledger.iterations === 0) ledger.lanes = [];
   for (const lane of ledger.lanes.filter(({ state }) => state !== 'done')) {
     // The user may have changed the files meanwhile, unless they only came to approve.
     if (options.approve !== true) lane.checked = false;

@@ -58,7 +58,15 @@ function outOfBudget({ books, plate }: Run): Conclusion {
 /** What forbids this lane another iteration; null if nothing does. */
 function guardrail(run: Run, lane: Lane): Conclusion | null {
   const { ledger, headroomUsd, tokensUsedUp } = run.books;
-  const { budgetUsd, maxIterations, noProgressTicks } = run.plate.definition.guardrails;
+  const { strategy, guardrails } = run.plate.definition;
+  const { budgetUsd, maxIterations, noProgressTicks } = guardrails;
+  if (
+    strategy.type === 'orchestrator' &&
+    strategy.itemsCommand !== null &&
+    lane.item === null &&
+    run.plate.sim === null
+  )
+    return { outcome: 'no-progress', text: 'The items command listed nothing to work on' };
   if (noProgressTicks > 0 && lane.progress.idleTicks >= noProgressTicks)
     return {
       outcome: 'no-progress',
