@@ -235,7 +235,7 @@ test('the page has no Node, keeps to its policy, and cannot send what the host d
   const world = await createWorld();
   const { page, electron } = await openApp(world);
   await page.getByRole('heading', { name: 'No loops yet' }).waitFor();
-  expect(page.url()).toBe('app://claude-loop/index.html');
+  expect(page.url()).toBe('app://claude-loop/index.html#/overview');
   expect(
     await page.evaluate('[typeof require, typeof process, typeof Buffer, Object.keys(claudeLoop)]'),
   ).toEqual(['undefined', 'undefined', 'undefined', ['request', 'on']]);
@@ -257,7 +257,7 @@ test('the page has no Node, keeps to its policy, and cannot send what the host d
   expect(await request('"constructor", {}')).toEqual({ ok: false, message: 'Unknown request' });
   expect(await request('"loop.wake", { name: 7 }')).toEqual({
     ok: false,
-    message: 'Malformed loop.wake request',
+    message: expect.stringContaining('Malformed loop.wake request: name'),
   });
   expect(await request('"terminal.open", { id: 0, name: "../x", cols: 80, rows: 24 }')).toMatchObject({
     ok: false,

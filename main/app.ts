@@ -1,13 +1,10 @@
-import { homedir } from 'node:os';
 import { app, Menu } from 'electron';
-import type { Emit } from '../kernel/contract/bridge.ts';
 import { messageOf } from '../kernel/contract/errors.ts';
 import type { Notice } from '../kernel/contract/fleet-api.ts';
 import type { LoopStatus } from '../kernel/contract/status.ts';
 import { createFleet } from '../kernel/fleet/fleet.ts';
+import { createLoopFeed } from '../kernel/fleet/host/loop-feed.ts';
 import { supervise } from '../kernel/fleet/supervisor.ts';
-import { createClient } from './client.ts';
-import { createLoopFeed } from './loop-feed.ts';
 import { createNotifier } from './notifications.ts';
 import { serveRenderer } from './protocol.ts';
 import { lockDown } from './security.ts';
@@ -25,11 +22,9 @@ export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void
   const quit = (): void => {
     app.quit();
   };
-  const window = createMainWindow((emit: Emit) =>
-    createClient({ fleet, feed, env, home: homedir(), emit, quit }),
-  );
+  const window = createMainWindow({ root, env, fleet, feed }, quit);
   const notifier = createNotifier((name: string): void => {
-    window.show({ name, failure: null });
+    window.show({ route: { page: 'loop', name } });
   });
   const tray = createTray({ fleet, window, quit });
   feed.subscribe((loops: LoopStatus[]): void => {

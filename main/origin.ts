@@ -26,7 +26,7 @@ const CONTENT_TYPES = new Map<string, string>([
 /** The renderer's file that a URL names. Only plain names match, so no URL leads out of its folder. */
 export function assetOf(url: string): { file: string; contentType: string } | null {
   if (!url.startsWith(`${ORIGIN}/`)) return null;
-  const [file, extension] = /^[\w-]+\.(\w+)$/.exec(url.slice(ORIGIN.length + 1)) ?? [];
+  const [file, extension] = /^[\w-]+\.(\w+)(?=$|#)/.exec(url.slice(ORIGIN.length + 1)) ?? [];
   const contentType = CONTENT_TYPES.get(extension ?? '');
   return file === undefined || contentType === undefined ? null : { file, contentType };
 }

@@ -1,21 +1,18 @@
 import { BrowserWindow, nativeTheme, type IpcMainInvokeEvent } from 'electron';
-import {
-  IPC_EVENT_PREFIX,
-  IPC_REQUEST,
-  type Emit,
-  type Reply,
-  type Reveal,
-} from '../kernel/contract/bridge.ts';
+import { IPC_EVENT_PREFIX, IPC_REQUEST, type Emit, type Reply } from '../kernel/contract/bridge.ts';
 import { messageOf } from '../kernel/contract/errors.ts';
+import { hashOf, type Reveal, type Route } from '../kernel/contract/route.ts';
+import { createClient, type Client } from '../kernel/fleet/host/client.ts';
+import type { Host } from '../kernel/fleet/host/feature.ts';
 import { distPath, resourcePath } from '../kernel/store/install.ts';
-import type { Client } from './client.ts';
+import { createDesktop } from './desktop.ts';
 import { isTrustedSender, PAGE_URL } from './origin.ts';
 
 /** A page that dies again this soon would do so for ever, so its window is closed instead. */
 const CRASH_LOOP_MS = 10_000;
 
 export interface MainWindow {
-  /** Opens or raises the window, at a loop if one is named. */
+  /** Opens or raises the window, at a page if one is named. */
   show(reveal?: Reveal): void;
 }
 
@@ -25,30 +22,51 @@ interface OpenWindow {
 }
 
 /** The window exists only while it is open, so that closing it frees its renderer. */
-export function createMainWindow(connect: (emit: Emit) => Client): MainWindow {
+export function createMainWindow(host: Host, quit: () => void): MainWindow {
   let current: OpenWindow | null = null;
+  const popOuts = new Map<string, BrowserWindow>();
+
+  function connect(emit: Emit, window: BrowserWindow): Client {
+    return createClient({ ...host, emit, desktop: createDesktop(window, { popOut, quit }) });
+  }
+
+  function popOut(name: string): void {
+    const open = popOuts.get(name);
+    if (open) {
+      raise(open);
+      return;
+    }
+    const { window } = openWindow(connect, { page: 'alone', name });
+    popOuts.set(name, window);
+    window.once('closed', () => popOuts.delete(name));
+  }
+
   return {
     show(reveal?: Reveal): void {
       if (current === null) {
-        current = openWindow(connect);
+        current = openWindow(connect, { page: 'overview' });
         current.window.once('closed', (): void => {
           current = null;
         });
       } else {
-        if (current.window.isMinimized()) current.window.restore();
-        current.window.show();
+        raise(current.window);
       }
       if (reveal) current.reveal(reveal);
     },
   };
 }
 
-function newBrowserWindow(): BrowserWindow {
+function raise(window: BrowserWindow): void {
+  if (window.isMinimized()) window.restore();
+  window.show();
+}
+
+function newBrowserWindow(alone: boolean): BrowserWindow {
   return new BrowserWindow({
     title: 'claude-loop',
-    width: 1180,
-    height: 760,
-    minWidth: 760,
+    width: alone ? 920 : 1240,
+    height: alone ? 620 : 800,
+    minWidth: 390,
     minHeight: 440,
     icon: resourcePath('icons', 'app.png'),
     // The page's own background, so that nothing flashes before it paints.
@@ -65,8 +83,8 @@ function newBrowserWindow(): BrowserWindow {
   });
 }
 
-function openWindow(connect: (emit: Emit) => Client): OpenWindow {
-  const window = newBrowserWindow();
+function openWindow(connect: (emit: Emit, window: BrowserWindow) => Client, first: Route): OpenWindow {
+  const window = newBrowserWindow(first.page === 'alone');
   const contents = window.webContents;
   const emit: Emit = (channel, payload): void => {
     if (!contents.isDestroyed()) contents.send(IPC_EVENT_PREFIX + channel, payload);
@@ -82,7 +100,7 @@ function openWindow(connect: (emit: Emit) => Client): OpenWindow {
   }
 
   function load(): void {
-    window.loadURL(PAGE_URL).catch((error: unknown): void => {
+    window.loadURL(PAGE_URL + hashOf(first)).catch((error: unknown): void => {
       if (!window.isDestroyed()) console.error(`claude-loop: the window did not load: ${messageOf(error)}`);
     });
   }
@@ -93,7 +111,7 @@ function openWindow(connect: (emit: Emit) => Client): OpenWindow {
       if (!isTrustedSender({ contentsId: event.sender.id, frame: event.senderFrame }, contents.id)) {
         return { ok: false, message: 'Untrusted sender' };
       }
-      client ??= connect(emit);
+      client ??= connect(emit, window);
       if (waiting) emit('reveal', waiting);
       waiting = null;
       return client.handle(channel, payload);

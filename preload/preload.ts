@@ -2,6 +2,7 @@ import { contextBridge, ipcRenderer, type IpcRendererEvent } from 'electron';
 import {
   IPC_EVENT_PREFIX,
   IPC_REQUEST,
+  type Answers,
   type Bridge,
   type EventChannel,
   type Events,
@@ -11,8 +12,8 @@ import {
 } from '../kernel/contract/bridge.ts';
 
 const bridge: Bridge = {
-  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply> {
-    return ipcRenderer.invoke(IPC_REQUEST, channel, payload) as Promise<Reply>;
+  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply<Answers[C]>> {
+    return ipcRenderer.invoke(IPC_REQUEST, channel, payload) as Promise<Reply<Answers[C]>>;
   },
   on<C extends EventChannel>(channel: C, listener: (payload: Events[C]) => void): () => void {
     // Electron's event object would hand the page `ipcRenderer` itself.

@@ -3,7 +3,9 @@ import { App } from './components/app.tsx';
 import { CrashScreen } from './components/crash-screen.tsx';
 import { createStore, StoreContext } from './state/store.ts';
 import '@xterm/xterm/css/xterm.css';
+import './styles/tokens.css';
 import './styles/base.css';
+import './styles/forms.css';
 import './styles/sidebar.css';
 import './styles/loop.css';
 

@@ -1,72 +1,25 @@
 // What a page and its host agree on: the channels between them, and the words that both use for a loop.
-import * as z from 'zod';
+import type { Channels, HostEvents } from './channels/all.ts';
+import type { AnswerOf, PayloadOf } from './channels/channel.ts';
 import type { AfkMode, LoopState, LoopStatus } from './status.ts';
 
-type Nothing = Record<string, never>;
-
-export interface Requests {
-  /** Asks for `loops` now and at every change. A page sends it once it is listening. */
-  subscribe: Nothing;
-  'loop.wake': { name: string };
-  'loop.afk': { name: string; mode: AfkMode | 'cycle' };
-  'loop.stop': { name: string };
-  'loop.resume': { name: string };
-  'loop.remove': { name: string };
-  'demo.start': Nothing;
-  /** The page picks the id, so that it can listen before the first output. */
-  'terminal.open': { id: number; name: string; cols: number; rows: number };
-  'terminal.input': { id: number; data: string };
-  'terminal.resize': { id: number; cols: number; rows: number };
-  /** Says that so many characters of output have been parsed. */
-  'terminal.ack': { id: number; chars: number };
-  'terminal.close': { id: number };
-  'app.quit': Nothing;
-}
-export type RequestChannel = keyof Requests;
-
-/** A function, so that bundles which only need the types leave zod out. */
-export function requestSchemas(): { [C in RequestChannel]: z.ZodType<Requests[C]> } {
-  const name = z.string().min(1).max(255);
-  const id = z.int().nonnegative();
-  const cells = z.int().min(1).max(2000);
-  return {
-    subscribe: z.strictObject({}),
-    'loop.wake': z.strictObject({ name }),
-    'loop.afk': z.strictObject({ name, mode: z.enum(['away', 'hold', 'forever', 'cycle']) }),
-    'loop.stop': z.strictObject({ name }),
-    'loop.resume': z.strictObject({ name }),
-    'loop.remove': z.strictObject({ name }),
-    'demo.start': z.strictObject({}),
-    'terminal.open': z.strictObject({ id, name, cols: cells, rows: cells }),
-    'terminal.input': z.strictObject({ id, data: z.string().max(TERMINAL_INPUT_CHARS_MAX) }),
-    'terminal.resize': z.strictObject({ id, cols: cells, rows: cells }),
-    'terminal.ack': z.strictObject({ id, chars: z.int().positive() }),
-    'terminal.close': z.strictObject({ id }),
-    'app.quit': z.strictObject({}),
-  };
-}
+export type RequestChannel = keyof Channels;
+export type Requests = { [C in RequestChannel]: PayloadOf<Channels[C]> };
+export type Answers = { [C in RequestChannel]: AnswerOf<Channels[C]> };
 
 /** A failure travels as data: Electron would wrap a thrown message in words of its own. */
-export type Reply = { ok: true } | { ok: false; message: string };
+export type Reply<Answer = unknown> = { ok: true; value: Answer } | { ok: false; message: string };
 
-export interface Reveal {
-  name: string;
-  /** Why a verb that was asked for outside the page failed. */
-  failure: string | null;
-}
-
-export interface Events {
-  loops: { loops: LoopStatus[]; home: string };
-  reveal: Reveal;
-  'terminal.output': { id: number; data: string };
-  'terminal.exit': { id: number };
-}
+export type Events = HostEvents & {
+  /** From a transport that can drop. A host forgets a page that it lost, so the page asks for everything again. */
+  connection: { connected: boolean };
+};
 export type EventChannel = keyof Events;
 export type Emit = <C extends EventChannel>(channel: C, payload: Events[C]) => void;
 
-/** All that a page knows of its host, whatever the transport. Requests arrive in the order sent. */
+/** All that a page knows of its host, whatever the transport. Requests arrive in the order sent, and never reject. */
 export interface Bridge {
-  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply>;
+  request<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply<Answers[C]>>;
   /** Gives the function that stops listening. */
   on<C extends EventChannel>(channel: C, listener: (payload: Events[C]) => void): () => void;
 }
@@ -74,7 +27,6 @@ export interface Bridge {
 export const IPC_REQUEST = 'claude-loop:request';
 export const IPC_EVENT_PREFIX = 'claude-loop:event:';
 
-const TERMINAL_INPUT_CHARS_MAX = 8 * 1024 * 1024;
 /** A page acknowledges output in batches of this size. */
 export const TERMINAL_ACK_CHARS = 5_000;
 

@@ -50,14 +50,14 @@ export function createTray({ fleet, window, quit }: TrayOptions): LoopTray {
     } catch (error) {
       // A radio item ticks itself when clicked, and now tells a lie.
       rebuildMenu();
-      window.show({ name: action.name, failure: messageOf(error) });
+      window.show({ route: { page: 'loop', name: action.name }, failure: messageOf(error) });
     }
   }
 
   function run(action: MenuAction): void {
     if (action.verb === 'quit') quit();
     else if (action.verb === 'show') window.show();
-    else if (action.verb === 'open') window.show({ name: action.name, failure: null });
+    else if (action.verb === 'open') window.show({ route: { page: 'loop', name: action.name } });
     else void runVerb(action);
   }
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { useAppState } from '../state/store.ts';
+import { PAGE_ENTRIES } from '../pages/pages.tsx';
+import { shownLoop, useAppState } from '../state/store.ts';
 import { useShortcuts } from '../state/use-shortcuts.ts';
 import { FailureToast } from './failure-toast.tsx';
 import { LoopView } from './loop-view.tsx';
@@ -7,7 +8,8 @@ import { Sidebar } from './sidebar.tsx';
 import { Welcome } from './welcome.tsx';
 
 function Content(): ReactNode {
-  const { loops, selected } = useAppState();
+  const state = useAppState();
+  const { loops, route } = state;
   if (loops === null) {
     return (
       <p className="loading" role="status">
@@ -15,8 +17,9 @@ function Content(): ReactNode {
       </p>
     );
   }
-  const loop = loops.find(({ name }) => name === selected);
-  return loop ? <LoopView key={loop.name} loop={loop} /> : <Welcome />;
+  const loop = shownLoop(state);
+  const View = PAGE_ENTRIES.find(({ page }) => page === route.page)?.View ?? Welcome;
+  return loop ? <LoopView key={loop.name} loop={loop} /> : <View />;
 }
 
 export function App(): ReactNode {

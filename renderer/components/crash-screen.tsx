@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../kernel/contract/errors.ts';
-import { Placeholder } from './placeholder.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
 
 interface CrashState {
   message: string | null;

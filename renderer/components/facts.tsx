@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { ago, plural } from '../format.ts';
 import { useNow } from '../state/use-now.ts';
-import { Countdown } from './countdown.tsx';
+import { Countdown } from '../ui/countdown.tsx';
 
 /** The status line under a loop. */
 export function Facts({ loop }: { loop: LoopStatus }): ReactNode {

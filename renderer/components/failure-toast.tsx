@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useAppState, useStore } from '../state/store.ts';
-import { Glyph } from './glyph.tsx';
+import { Glyph } from '../ui/glyph.tsx';
 
 export function FailureToast(): ReactNode {
   const { showFailure } = useStore();

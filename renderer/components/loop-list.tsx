@@ -2,11 +2,11 @@ import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { labelOf, reasonOf, toneOf } from '../../kernel/contract/bridge.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { shortPath } from '../format.ts';
-import { useAppState, useStore } from '../state/store.ts';
-import { Glyph } from './glyph.tsx';
+import { shownLoop, useAppState, useStore } from '../state/store.ts';
+import { Glyph } from '../ui/glyph.tsx';
 
 function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): ReactNode {
-  const { select } = useStore();
+  const { go } = useStore();
   const { home } = useAppState();
   const row = useRef<HTMLLIElement>(null);
   useEffect((): void => {
@@ -23,7 +23,7 @@ function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): React
       tabIndex={selected ? 0 : -1}
       data-tone={tone}
       onClick={(): void => {
-        select(loop.name, 'open');
+        go({ page: 'loop', name: loop.name }, 'open');
       }}
     >
       <Glyph tone={tone} />
@@ -39,8 +39,8 @@ function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): React
 }
 
 export function LoopList({ loops }: { loops: LoopStatus[] }): ReactNode {
-  const { select } = useStore();
-  const { selected } = useAppState();
+  const { go } = useStore();
+  const selected = shownLoop(useAppState())?.name;
 
   function onKeyDown(event: KeyboardEvent<HTMLUListElement>): void {
     const at = loops.findIndex((loop) => loop.name === selected);
@@ -58,7 +58,7 @@ export function LoopList({ loops }: { loops: LoopStatus[] }): ReactNode {
     const loop = loops[index];
     if (!loop) return;
     event.currentTarget.querySelectorAll('li')[index]?.focus();
-    select(loop.name, event.key === 'Enter' ? 'open' : 'browse');
+    go({ page: 'loop', name: loop.name }, event.key === 'Enter' ? 'open' : 'browse');
   }
 
   return (

@@ -5,11 +5,11 @@ import { shortPath } from '../format.ts';
 import { useAppState, useStore } from '../state/store.ts';
 import { TerminalView } from '../terminal/terminal-view.tsx';
 import { Facts } from './facts.tsx';
-import { Glyph } from './glyph.tsx';
-import { Placeholder } from './placeholder.tsx';
+import { Glyph } from '../ui/glyph.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
 import { PresenceOverlay } from './presence-overlay.tsx';
 import { StoppedLoop } from './stopped-loop.tsx';
-import { VerbButton } from './verb-button.tsx';
+import { VerbButton } from '../ui/verb-button.tsx';
 
 function Header({ loop }: { loop: LoopStatus }): ReactNode {
   const { run } = useStore();

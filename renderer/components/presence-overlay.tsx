@@ -2,7 +2,7 @@ import type { MouseEvent, ReactNode } from 'react';
 import { AFK_CHOICES, toneOf } from '../../kernel/contract/bridge.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { useStore } from '../state/store.ts';
-import { Countdown } from './countdown.tsx';
+import { Countdown } from '../ui/countdown.tsx';
 
 function explain(loop: LoopStatus): { lead: string; text: string } {
   if (loop.state === 'needs-you') return { lead: 'Needs you', text: loop.held?.text ?? loop.detail ?? '' };
@@ -16,13 +16,13 @@ function explain(loop: LoopStatus): { lead: string; text: string } {
  * any row, and it is never focused, so that typing always goes to the pane. F9 is its keyboard.
  */
 export function PresenceOverlay({ loop }: { loop: LoopStatus }): ReactNode {
-  const { run, select } = useStore();
+  const { run, go } = useStore();
   const { name, afk, held } = loop;
   const { lead, text } = explain(loop);
 
   function keepTerminalFocused(event: MouseEvent): void {
     event.preventDefault();
-    select(name, 'open');
+    go({ page: 'loop', name });
   }
 
   return (

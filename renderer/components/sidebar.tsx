@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { toneOf } from '../../kernel/contract/bridge.ts';
 import { useAppState, useStore } from '../state/store.ts';
+import { PAGE_ENTRIES } from '../pages/pages.tsx';
+import { Link } from '../ui/link.tsx';
 import { LoopList } from './loop-list.tsx';
-import { VerbButton } from './verb-button.tsx';
+import { VerbButton } from '../ui/verb-button.tsx';
 
 export function Sidebar(): ReactNode {
   const { run } = useStore();
@@ -10,6 +12,11 @@ export function Sidebar(): ReactNode {
   const running = loops.filter((loop) => toneOf(loop) !== 'stopped').length;
   return (
     <nav className="sidebar" aria-label="Loops">
+      {PAGE_ENTRIES.map(({ page, title }) => (
+        <Link key={page} to={{ page }}>
+          {title}
+        </Link>
+      ))}
       <header>
         <h2>Loops</h2>
         <span>{running === 0 ? 'None' : running} running</span>
@@ -25,7 +32,7 @@ export function Sidebar(): ReactNode {
           look="quiet"
           label="Quit"
           title="Quit the app (Ctrl+Shift+Q). Loops keep running."
-          run={() => run('app.quit', {})}
+          run={() => run('desktop.quit', {})}
         />
       </footer>
     </nav>

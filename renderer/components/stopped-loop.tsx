@@ -3,8 +3,8 @@ import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { ago } from '../format.ts';
 import { useStore } from '../state/store.ts';
 import { useNow } from '../state/use-now.ts';
-import { Placeholder } from './placeholder.tsx';
-import { VerbButton } from './verb-button.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+import { VerbButton } from '../ui/verb-button.tsx';
 
 export function StoppedLoop({ loop }: { loop: LoopStatus }): ReactNode {
   const { run } = useStore();
@@ -20,7 +20,12 @@ export function StoppedLoop({ loop }: { loop: LoopStatus }): ReactNode {
       </p>
       <div className="actions">
         {confirming ? (
-          <VerbButton key="remove" look="danger" label="Remove" run={() => run('loop.remove', { name })} />
+          <VerbButton
+            key="remove"
+            look="danger"
+            label="Remove"
+            run={() => run('loop.remove', { name, force: false })}
+          />
         ) : (
           <VerbButton
             key="start"

@@ -1,22 +1,26 @@
 import { createContext, use, useSyncExternalStore } from 'react';
 import {
   inListOrder,
-  toneOf,
-  TONES,
+  type Answers,
   type Bridge,
+  type Reply,
   type RequestChannel,
   type Requests,
 } from '../../kernel/contract/bridge.ts';
+import type { HostInfo } from '../../kernel/contract/channels/loops.ts';
+import { hashOf, routeOf, type Route } from '../../kernel/contract/route.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 
-export interface State {
+export interface State extends HostInfo {
   /** In list order. Null until the host has answered. */
   loops: LoopStatus[] | null;
-  home: string;
-  selected: string | null;
+  connected: boolean;
+  /** Goes up with each new connection, which knows nothing of what the last one was asked for. */
+  connection: number;
+  route: Route;
   /** Goes up each time a loop is opened, which hands the keyboard to its terminal. */
   focusRequests: number;
-  /** The selection was last moved by walking the list, which keeps the keyboard. */
+  /** The route was last moved by walking a list, which keeps the keyboard. */
   browsing: boolean;
   failure: string | null;
 }
@@ -25,17 +29,12 @@ export interface Store {
   bridge: Bridge;
   getState: () => State;
   subscribe: (listener: () => void) => () => void;
-  /** `open` also hands the keyboard to the terminal. */
-  select: (name: string, how: 'browse' | 'open') => void;
+  /** `open`, the default, also hands the keyboard to a terminal. */
+  go: (route: Route, how?: 'browse' | 'open') => void;
   /** Runs a verb, and shows its message if it fails. */
-  run: <C extends RequestChannel>(channel: C, payload: Requests[C]) => Promise<void>;
+  run: <C extends RequestChannel>(channel: C, payload: Requests[C]) => Promise<Reply<Answers[C]>>;
   /** Null takes the message down. */
   showFailure: (failure: string | null) => void;
-}
-
-function mostUrgent(loops: LoopStatus[]): string | null {
-  const rank = (loop: LoopStatus): number => TONES.indexOf(toneOf(loop));
-  return loops.toSorted((a, b) => rank(a) - rank(b))[0]?.name ?? null;
 }
 
 export function createStore(bridge: Bridge): Store {
@@ -43,48 +42,57 @@ export function createStore(bridge: Bridge): Store {
   let state: State = {
     loops: null,
     home: '',
-    selected: null,
+    desktop: false,
+    connected: true,
+    connection: 0,
+    route: routeOf(location.hash),
     focusRequests: 0,
     browsing: false,
     failure: null,
   };
-  /** A loop that was revealed before it was listed. */
-  let awaited: string | null = null;
 
   function set(change: Partial<State>): void {
     state = { ...state, ...change };
     for (const listener of listeners) listener();
   }
 
-  function isListed(name: string | null): name is string {
-    return state.loops?.some((loop) => loop.name === name) ?? false;
-  }
-
-  function select(name: string, how: 'browse' | 'open'): void {
-    awaited = null;
+  function go(route: Route, how: 'browse' | 'open' = 'open'): void {
     const browsing = how === 'browse';
-    set({ selected: name, browsing, focusRequests: state.focusRequests + (browsing ? 0 : 1) });
+    const hash = hashOf(route);
+    if (hash !== location.hash) history[browsing ? 'replaceState' : 'pushState'](null, '', hash);
+    set({ route, browsing, focusRequests: state.focusRequests + (browsing ? 0 : 1) });
   }
 
-  async function run<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<void> {
+  async function run<C extends RequestChannel>(channel: C, payload: Requests[C]): Promise<Reply<Answers[C]>> {
     if (state.failure !== null) set({ failure: null });
     const reply = await bridge.request(channel, payload);
     if (!reply.ok) set({ failure: reply.message });
+    return reply;
   }
 
-  bridge.on('loops', ({ loops, home }): void => {
-    const ordered = inListOrder(loops);
-    // The selection never follows urgency once made: keys would land in another loop's prompt.
-    const kept = loops.some((loop) => loop.name === state.selected);
-    set({ loops: ordered, home, selected: kept ? state.selected : mostUrgent(ordered) });
-    if (isListed(awaited)) select(awaited, 'open');
+  async function subscribe(): Promise<void> {
+    const reply = await bridge.request('subscribe', {});
+    if (reply.ok) set(reply.value);
+    else if (state.connected) set({ failure: reply.message });
+  }
+
+  bridge.on('loops', ({ loops }): void => {
+    set({ loops: inListOrder(loops) });
+    if (state.route.page === 'overview' && loops[0]) go({ page: 'loop', name: loops[0].name });
   });
-  bridge.on('reveal', ({ name, failure }): void => {
-    if (failure !== null) set({ failure });
-    if (isListed(name)) select(name, 'open');
-    else awaited = name;
+  bridge.on('reveal', ({ route, failure }): void => {
+    if (failure !== undefined) set({ failure });
+    go(route);
   });
-  void run('subscribe', {});
+  bridge.on('connection', ({ connected }): void => {
+    if (connected === state.connected) return;
+    set(connected ? { connected, connection: state.connection + 1, failure: null } : { connected });
+    if (connected) void subscribe();
+  });
+  window.addEventListener('popstate', (): void => {
+    set({ route: routeOf(location.hash) });
+  });
+  void subscribe();
 
   return {
     bridge,
@@ -95,12 +103,17 @@ export function createStore(bridge: Bridge): Store {
         listeners.delete(listener);
       };
     },
-    select,
+    go,
     run,
     showFailure(failure: string | null): void {
       set({ failure });
     },
   };
+}
+
+/** The loop that the route is about, if it is listed. */
+export function shownLoop({ route, loops }: State): LoopStatus | undefined {
+  return 'name' in route ? loops?.find(({ name }) => name === route.name) : undefined;
 }
 
 export const StoreContext = createContext<Store | null>(null);

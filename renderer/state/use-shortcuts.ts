@@ -1,6 +1,6 @@
 import { useEffect } from 'react';
 import { toneOf } from '../../kernel/contract/bridge.ts';
-import { useStore, type Store } from './store.ts';
+import { shownLoop, useStore, type Store } from './store.ts';
 
 function chordOf(event: KeyboardEvent): string {
   const held = [
@@ -13,13 +13,15 @@ function chordOf(event: KeyboardEvent): string {
 }
 
 function step(store: Store, by: 1 | -1): void {
-  const { loops, selected } = store.getState();
+  const { loops } = store.getState();
+  const selected = shownLoop(store.getState())?.name;
   const next = loops?.at((loops.findIndex((loop) => loop.name === selected) + by) % loops.length);
-  if (next) store.select(next.name, 'open');
+  if (next) store.go({ page: 'loop', name: next.name });
 }
 
 function cycleAfk(store: Store): void {
-  const { loops, selected } = store.getState();
+  const { loops } = store.getState();
+  const selected = shownLoop(store.getState())?.name;
   const loop = loops?.find(({ name }) => name === selected);
   if (loop && toneOf(loop) !== 'stopped') void store.run('loop.afk', { name: loop.name, mode: 'cycle' });
 }
@@ -27,9 +29,9 @@ function cycleAfk(store: Store): void {
 /** The terminal keeps Tab for Claude, so there must be another way out of it. */
 function switchFocus(store: Store): void {
   const row = document.querySelector<HTMLElement>('[role="option"][aria-selected="true"]');
-  const { selected } = store.getState();
+  const { route } = store.getState();
   if (document.activeElement !== row) row?.focus();
-  else if (selected !== null) store.select(selected, 'open');
+  else store.go(route);
 }
 
 const SHORTCUTS: Record<string, (store: Store) => void> = {
@@ -43,7 +45,7 @@ const SHORTCUTS: Record<string, (store: Store) => void> = {
     step(store, -1);
   },
   'Ctrl+Shift+Q'(store: Store): void {
-    void store.run('app.quit', {});
+    void store.run('desktop.quit', {});
   },
 };
 

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { Placeholder } from '../components/placeholder.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
 import { useAppState, useStore } from '../state/store.ts';
 import { attach, type Attachment } from './attach.ts';
 

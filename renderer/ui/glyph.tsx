@@ -2,7 +2,13 @@ import type { ReactNode } from 'react';
 import type { Tone } from '../../kernel/contract/bridge.ts';
 
 // The shapes of the tray icons in resources/icons, in the theme's colours.
-const SHAPES: Record<Tone, ReactNode> = {
+const SHAPES: Record<Tone | 'ok', ReactNode> = {
+  ok: (
+    <>
+      <circle cx="8" cy="8" r="7" />
+      <path className="mark" d="M5 8.3l2 2 4-4.4" fill="none" />
+    </>
+  ),
   'needs-you': (
     <>
       <path d="M3.5 1h9A2.5 2.5 0 0 1 15 3.5v7a2.5 2.5 0 0 1-2.5 2.5H8l-4 2.8V13h-.5A2.5 2.5 0 0 1 1 10.5v-7A2.5 2.5 0 0 1 3.5 1z" />
@@ -27,7 +33,7 @@ const SHAPES: Record<Tone, ReactNode> = {
 };
 
 /** Always beside words that say the same. */
-export function Glyph({ tone }: { tone: Tone }): ReactNode {
+export function Glyph({ tone }: { tone: Tone | 'ok' }): ReactNode {
   return (
     <svg className="glyph" data-tone={tone} viewBox="0 0 16 16" aria-hidden="true">
       {SHAPES[tone]}

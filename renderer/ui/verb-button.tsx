@@ -6,7 +6,7 @@ interface VerbButtonProps {
   pendingLabel?: string;
   title?: string;
   look?: 'primary' | 'danger' | 'quiet';
-  run: () => Promise<void>;
+  run: () => Promise<unknown>;
 }
 
 export function VerbButton({ label, pendingLabel = label, title, look, run }: VerbButtonProps): ReactNode {
@@ -20,7 +20,7 @@ export function VerbButton({ label, pendingLabel = label, title, look, run }: Ve
   }
   // Not `disabled`, which would drop the keyboard's focus.
   return (
-    <button className={look} title={title} aria-disabled={pending} onClick={onClick}>
+    <button type="button" className={look} title={title} aria-disabled={pending} onClick={onClick}>
       {pending ? pendingLabel : label}
     </button>
   );

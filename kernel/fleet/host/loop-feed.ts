@@ -1,4 +1,4 @@
-import type { LoopStatus } from '../kernel/contract/status.ts';
+import type { LoopStatus } from '../../contract/status.ts';
 
 type Listener = (loops: LoopStatus[]) => void;
 

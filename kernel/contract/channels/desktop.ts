@@ -1,0 +1,15 @@
+import * as z from 'zod';
+import { command, nothing, oneLoop, question } from './channel.ts';
+
+/** What only the app can do. A page in a browser is refused. */
+export const desktopChannels = {
+  /** Gives null if the user cancels. */
+  'desktop.pick': question<string | null>()(
+    z.strictObject({ what: z.enum(['folder', 'loop-file']), from: z.string().max(4096) }),
+  ),
+  'desktop.openLink': command(z.strictObject({ url: z.string().max(8192) })),
+  'desktop.popOut': command(oneLoop),
+  /** Pastes the clipboard where the keyboard is. The page never gets to read it unasked. */
+  'desktop.paste': command(nothing),
+  'desktop.quit': command(nothing),
+};

@@ -1,0 +1,46 @@
+// Places in the window. The tray and notifications name them too.
+
+/** The pages that are about no one loop. renderer/pages/pages.tsx draws them. */
+export const PAGES = ['overview', 'new', 'runs', 'report', 'doctor', 'bug', 'settings'] as const;
+export type PageName = (typeof PAGES)[number];
+
+export const LOOP_TABS = ['terminal', 'run', 'events', 'diff', 'activity', 'health', 'settings'] as const;
+export type LoopTab = (typeof LOOP_TABS)[number];
+
+/** With no tab, a loop opens at its first. `alone` is a pop-out: the terminal and nothing else. */
+export type Route =
+  { page: PageName } | { page: 'loop'; name: string; tab?: LoopTab } | { page: 'alone'; name: string };
+
+export interface Reveal {
+  route: Route;
+  /** Why a verb that was asked for outside the page failed. */
+  failure?: string;
+}
+
+/** The fragment of a URL that leads to a route, such as `#/loop/api/health`. */
+export function hashOf(route: Route): string {
+  const parts = [
+    route.page,
+    ...('name' in route ? [route.name] : []),
+    ...('tab' in route && route.tab ? [route.tab] : []),
+  ];
+  return `#/${parts.map(encodeURIComponent).join('/')}`;
+}
+
+/** Anything that is not understood leads to the overview. */
+export function routeOf(hash: string): Route {
+  const [, page, escapedName = '', tabName] = hash.split('/');
+  const name = unescaped(escapedName);
+  const tab = LOOP_TABS.find((known) => known === tabName);
+  if (name !== '' && page === 'loop') return tab === undefined ? { page, name } : { page, name, tab };
+  if (name !== '' && page === 'alone') return { page, name };
+  return { page: PAGES.find((known) => known === page) ?? 'overview' };
+}
+
+function unescaped(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return '';
+  }
+}

@@ -1,0 +1,23 @@
+import { homedir } from 'node:os';
+import { loopChannels, type HostInfo } from '../../contract/channels/loops.ts';
+import { feature } from './feature.ts';
+
+export const loopsFeature = feature(loopChannels, ({ fleet, feed, emit, desktop, onClose }) => {
+  let unsubscribe: (() => void) | undefined;
+  onClose(() => unsubscribe?.());
+  return {
+    subscribe(): HostInfo {
+      unsubscribe?.();
+      unsubscribe = feed.subscribe((loops): void => {
+        emit('loops', { loops });
+      });
+      return { home: homedir(), desktop: desktop !== null };
+    },
+    'loop.wake': ({ name }) => fleet.wake(name),
+    'loop.afk': ({ name, mode }) => fleet.afk(name, mode),
+    'loop.stop': ({ name }) => fleet.stop(name),
+    'loop.resume': ({ name }) => fleet.resume(name),
+    'loop.remove': ({ name, force }) => fleet.remove(name, force),
+    'demo.start': async () => (await fleet.demo()).name,
+  };
+});

@@ -1,0 +1,29 @@
+import { dialog, shell, type BrowserWindow, type OpenDialogOptions } from 'electron';
+import type { Desktop } from '../kernel/fleet/host/feature.ts';
+
+const PICKERS: Record<'folder' | 'loop-file', OpenDialogOptions> = {
+  folder: { title: 'Choose the project folder', properties: ['openDirectory', 'createDirectory'] },
+  'loop-file': {
+    title: 'Choose a loop file',
+    properties: ['openFile'],
+    filters: [{ name: 'Loop files', extensions: ['yaml', 'yml', 'ts', 'mts', 'js', 'mjs'] }],
+  },
+};
+
+/** The desktop, as one window's page may use it. */
+export function createDesktop(window: BrowserWindow, app: Pick<Desktop, 'popOut' | 'quit'>): Desktop {
+  return {
+    ...app,
+    async pick(what: 'folder' | 'loop-file', from: string): Promise<string | null> {
+      const { filePaths } = await dialog.showOpenDialog(window, { ...PICKERS[what], defaultPath: from });
+      return filePaths[0] ?? null;
+    },
+    revealFile(path: string): void {
+      shell.showItemInFolder(path);
+    },
+    openLink: (url: URL): Promise<void> => shell.openExternal(url.href),
+    paste(): void {
+      window.webContents.paste();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { useCallback, useEffect, useState } from 'react';
+import type { Answers, Reply, RequestChannel, Requests } from '../../kernel/contract/bridge.ts';
+import { useAppState, useStore } from './store.ts';
+
+export interface Asked<Answer> {
+  /** Null until the first reply. While the same question is asked again, the last reply stays. */
+  reply: Reply<Answer> | null;
+  askAgain: () => void;
+}
+
+/** Asks the host now, after a reconnection, and whenever the payload or `version` changes. */
+export function useAnswer<C extends RequestChannel>(
+  channel: C,
+  payload: Requests[C],
+  version: string | number = 0,
+): Asked<Answers[C]> {
+  const { bridge } = useStore();
+  const { connection } = useAppState();
+  const [asked, setAsked] = useState<number>(0);
+  const [latest, setLatest] = useState<{ question: string; reply: Reply<Answers[C]> } | null>(null);
+  const question = JSON.stringify(payload);
+
+  useEffect((): (() => void) => {
+    let wanted = true;
+    void bridge.request(channel, JSON.parse(question) as Requests[C]).then((reply): void => {
+      if (wanted) setLatest({ question, reply });
+    });
+    return (): void => {
+      wanted = false;
+    };
+  }, [bridge, channel, question, version, connection, asked]);
+
+  const askAgain = useCallback((): void => {
+    setAsked((count) => count + 1);
+  }, []);
+  return { reply: latest?.question === question ? latest.reply : null, askAgain };
+}

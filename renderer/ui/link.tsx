@@ -1,0 +1,12 @@
+import type { AnchorHTMLAttributes, MouseEvent, ReactNode } from 'react';
+import { hashOf, type Route } from '../../kernel/contract/route.ts';
+import { useStore } from '../state/store.ts';
+
+export function Link({ to, ...rest }: { to: Route } & AnchorHTMLAttributes<HTMLAnchorElement>): ReactNode {
+  const { go } = useStore();
+  function onClick(event: MouseEvent): void {
+    event.preventDefault();
+    go(to);
+  }
+  return <a href={hashOf(to)} draggable={false} onClick={onClick} {...rest} />;
+}

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import type { Asked } from '../state/use-answer.ts';
+import { Placeholder } from './placeholder.tsx';
+
+export function Loading({ children = 'Loading…' }: { children?: ReactNode }): ReactNode {
+  return (
+    <p className="loading" role="status">
+      {children}
+    </p>
+  );
+}
+
+interface LoadedProps<Answer> {
+  asked: Asked<Answer>;
+  /** What is being read, as in "The queue". */
+  what: string;
+  children: (answer: Answer) => ReactNode;
+}
+
+/** Draws an answer, or says that it is on its way, or why there is none. */
+export function Loaded<Answer>({
+  asked: { reply, askAgain },
+  what,
+  children,
+}: LoadedProps<Answer>): ReactNode {
+  if (reply === null) return <Loading />;
+  if (reply.ok) return children(reply.value);
+  return (
+    <Placeholder tone="trouble" title={`${what} cannot be shown`}>
+      <p role="alert">{reply.message}</p>
+      <button onClick={askAgain}>Try again</button>
+    </Placeholder>
+  );
+}

@@ -1,0 +1,74 @@
+import { useId, type ReactNode } from 'react';
+import type { Tone } from '../../kernel/contract/bridge.ts';
+import { Glyph } from './glyph.tsx';
+
+interface PageProps {
+  title: string;
+  /** Buttons, at the right of the title. */
+  actions?: ReactNode;
+  /** Fills the window, where the default is a column that suits a form. */
+  wide?: boolean;
+  children: ReactNode;
+}
+
+export function Page({ title, actions, wide = false, children }: PageProps): ReactNode {
+  return (
+    <>
+      <header className="page-header">
+        <h1>{title}</h1>
+        <div className="actions">{actions}</div>
+      </header>
+      <Sheet label={title} wide={wide}>
+        {children}
+      </Sheet>
+    </>
+  );
+}
+
+/** The part of a page or a tab that scrolls. It takes the focus, so that the keyboard can scroll it. */
+export function Sheet({
+  label,
+  wide = false,
+  children,
+}: {
+  label: string;
+  wide?: boolean;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="sheet" role="group" aria-label={label} tabIndex={0}>
+      <div className={wide ? 'column wide' : 'column'}>{children}</div>
+    </div>
+  );
+}
+
+interface SectionProps {
+  title: string;
+  hint?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Section({ title, hint, actions, children }: SectionProps): ReactNode {
+  const id = useId();
+  return (
+    <section className="section" aria-labelledby={id}>
+      <header>
+        <h2 id={id}>{title}</h2>
+        {actions !== undefined && <div className="actions">{actions}</div>}
+        {hint !== undefined && <p className="hint">{hint}</p>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** A tinted line: `idle` for good news, `trouble` for a warning, `needs-you` for an error. */
+export function Note({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+  return (
+    <div className="callout" data-tone={tone} role={tone === 'needs-you' ? 'alert' : 'status'}>
+      <Glyph tone={tone === 'idle' ? 'ok' : tone} />
+      <div>{children}</div>
+    </div>
+  );
+}
