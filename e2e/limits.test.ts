@@ -36,7 +36,8 @@ test('a limit gets no prompt before its reset and one after, across a reload, an
 
 test('a weekly limit holds through wake and a restart, and its menu is left alone while you are there', async () => {
   const world = await createWorld();
-  const reset = inSeconds(3 * 86_400);
+  // On a whole minute, as behind the menu Claude may not run its status line, and the message has no seconds.
+  const reset = Math.ceil(inSeconds(3 * 86_400) / 60) * 60;
   world.script = () => usageLimit(reset, 'seven_day');
   const loop = await world.start('weekly', ['--wait'], { env: { ...IMPATIENT, ...SUBSCRIPTION } });
   await world.ok(['wake']);

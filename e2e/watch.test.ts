@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isContinue, OVERLOADED, recorder } from './support/failures.ts';
+import { isContinue, OVERLOADED, recorder, SERVER_ERROR } from './support/failures.ts';
 import { openTerminal } from './support/terminal.ts';
 import { COMMAND, createWorld, until, type World } from './support/world.ts';
 
@@ -16,7 +16,7 @@ async function usersClaude(world: World) {
   terminal.tmux('rename-session', 'bot');
   // What a shell inside that tmux has.
   const env = { ...QUICK, TMUX: `${terminal.socket},1,0` };
-  terminal.press('claude', 'Enter');
+  terminal.press('claude --allowedTools Bash', 'Enter');
   await terminal.shows(/mode on/);
   const submit = async (text: string) => {
     terminal.tmux('send-keys', '-l', text);
@@ -133,6 +133,26 @@ test('a dead Claude is resumed where that is asked for, and otherwise escalated 
   await bot.until('another Claude', ({ pids }) => pids.claude !== null && pids.claude !== first);
   await morePolls(5);
   expect(escalate.calls()).toEqual([[expect.stringContaining(odd)]]);
+});
+
+test("it recovers beside a background shell, and types the resume command in no pane but Claude's", async () => {
+  const world = await createWorld();
+  const { terminal, env, submit } = await usersClaude(world);
+  const flags = ['--sessions', 'bot', '--detach', '--resume-cmd', 'echo resumed'];
+  await world.ok(['watch', ...flags], { env: { ...env, CCW_DEAD_THRESHOLD: '1' } });
+  const bot = world.loop('bot');
+  world.steps.push(
+    { tool: { name: 'Bash', input: { command: 'sleep 600', run_in_background: true } } },
+    SERVER_ERROR,
+  );
+  await submit('a task');
+  await until('the recovery', () => bot.events('recovery.ended').length > 0);
+  expect(world.prompts.filter(isContinue)).toHaveLength(1);
+
+  terminal.tmux('new-window', '--', 'bash', '--norc');
+  terminal.tmux('kill-pane', '-t', '%0');
+  await bot.until('needs-you', ({ state, held }) => state === 'needs-you' && held.reason === 'no-claude');
+  expect(terminal.screen()).not.toContain('resumed');
 });
 
 test('mistakes in watch get one clear line', async () => {

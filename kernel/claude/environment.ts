@@ -46,6 +46,11 @@ export function missingCredentials({ name, credentialNames: names }: Plate, env:
   return `${name} ran with ${missing.join(' and ')} set, and without that it might spend another account. From a shell that has it, run: claude-loop resume ${name}`;
 }
 
+/** The credential variables that the loop did not run with, any of which could move it to another account. */
+export function addedCredentials(plate: Plate, env: Environment): string[] {
+  return credentialNames(env).filter((name) => !plate.credentialNames.includes(name));
+}
+
 export function claudeConfigDir(env: NodeJS.ProcessEnv): string {
   const chosen = env.CLAUDE_CONFIG_DIR ?? '';
   return chosen === '' ? join(homeOf(env), '.claude') : chosen;

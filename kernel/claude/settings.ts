@@ -8,6 +8,7 @@ import type { LoopPaths } from '../store/paths.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { takeOption } from './arguments.ts';
 import { claudeConfigDir, type Environment, looksSecret } from './environment.ts';
+import { withoutMcpSecrets } from './mcp-secrets.ts';
 
 const settingsSchema = z.looseObject({
   hooks: z.record(z.string(), z.array(z.unknown())).optional(),
@@ -103,7 +104,7 @@ export interface LoopSettings {
   otherArgs: string[];
   /** The user's arguments as they may be stored. */
   storableArgs: string[];
-  /** Credentials from the user's --settings. They go to Claude in its environment, so that we write none to disk. */
+  /** Credentials from the user's --settings and --mcp-config. They go to Claude in its environment, so that we write none to disk. */
   secrets: Environment;
   defaultPermissionMode: string | null;
 }
@@ -116,13 +117,17 @@ export function loopSettings(
   paths: LoopPaths,
   proxy: string | null,
 ): LoopSettings {
-  const { values, rest, found } = takeOption(args, '--settings');
+  const mcp = withoutMcpSecrets(args);
+  const { values, rest, found } = takeOption(mcp.args, '--settings');
   if (found && values.length === 0) throw new UsageError('--settings needs a file or a JSON text after it.');
   const { open, secrets } = splitSecrets(values.map((value) => readPassed(value, cwd)).reduce(merge, {}));
   const layers = [open, ...standingSettings(args, cwd, env)];
 
   // The agents view moves the conversation to a background process, out of the loop's pane.
   const ours: Settings = { disableAgentView: open.disableAgentView ?? true };
+  // With no colour, a suggested prompt looks just like a draft.
+  if ((env.NO_COLOR ?? '') !== '' || env.FORCE_COLOR === '0' || env.FORCE_COLOR === 'false')
+    ours.env = { CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: 'false' };
   if (proxy !== null) {
     const command = (mode: string, ...more: string[]): string =>
       [proxy, mode, '--socket', paths.socket, '--state-dir', paths.dir, ...more].map(shellQuote).join(' ');
@@ -143,7 +148,7 @@ export function loopSettings(
     json: `${JSON.stringify(merge(open, ours), null, 2)}\n`,
     otherArgs: rest,
     storableArgs: [...storable.map((value) => `--settings=${value}`), ...rest],
-    secrets,
+    secrets: { ...secrets, ...mcp.secrets },
     defaultPermissionMode:
       layers.find((layer) => layer.permissions?.defaultMode !== undefined)?.permissions?.defaultMode ?? null,
   };

@@ -3,10 +3,12 @@ import { type Command, Option } from 'commander';
 import { UsageError } from '../contract/errors.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
+import { runDetached } from '../fleet/kernels.ts';
 import { emptyTrash, hasGoalLeft, prunable, setZen } from '../fleet/lifecycle.ts';
 import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
 import { relaunchLoop, reloadLoop } from '../fleet/relaunch.ts';
 import type { Variables } from '../store/env-file.ts';
+import { Inbox } from '../store/inbox.ts';
 import { isLoopName, loopPaths } from '../store/paths.ts';
 import type { ResumeFlags } from './goal-actions.ts';
 import { addRunFlags } from './goal-verbs.ts';
@@ -30,6 +32,19 @@ export function loopVerb(
 /** Run from inside the loop that it ends, the command must outlive its terminal. */
 function outliveTerminal(): void {
   process.on('SIGHUP', () => undefined);
+}
+
+/** Claude ends its tools as it exits, so a verb that goes on after that is handed to a process outside the loop. */
+function handedOff(name: string, options: JsonOption, verb: string, flags: string[]): boolean {
+  const paths = loopPaths(root, name);
+  if (process.env.CL_STATE_DIR !== paths.dir || !isRunning(openLoop(root, name))) return false;
+  runDetached(paths, [verb, name, ...flags], process.env);
+  report(
+    options,
+    { name, handedOff: true },
+    `This is ${name}'s own Claude, so the ${verb} goes on outside it.`,
+  );
+  return true;
 }
 
 function collectChange(given: string, changes: Variables = {}): Variables {
@@ -149,7 +164,7 @@ export function addLifecycleVerbs(program: Command): void {
     .option('--fresh', 'with a new conversation')
     .addOption(new Option('--resume').hideHelp())
     .action(async (name: string | undefined, options: JsonOption & { fresh?: boolean }) => {
-      outliveTerminal();
+      if (handedOff(nameOrHere(name), options, 'restart', options.fresh === true ? ['--fresh'] : [])) return;
       await reportBoot(
         await relaunchLoop(root, process.env, nameOrHere(name), options.fresh),
         options,
@@ -192,8 +207,9 @@ export function addLifecycleVerbs(program: Command): void {
   loopVerb(program, 'rm', 'stop a loop and delete its state')
     .option('-f, --force', 'even with undelivered messages')
     .action(async (named: string | undefined, options: JsonOption & { force?: boolean }) => {
-      outliveTerminal();
       const name = nameOrHere(named);
+      const allowed = options.force === true || new Inbox(loopPaths(root, name).inbox).ids().length === 0;
+      if (allowed && handedOff(name, options, 'rm', options.force === true ? ['--force'] : [])) return;
       await fleet.remove(name, options.force === true);
       report(options, { name, removed: true }, `Removed ${name}.`);
     });

@@ -30,6 +30,8 @@ const sessionPlateSchema = baseSchema.extend({
   afkMode: afkModeSchema,
   /** Whether this run carries on the last one's conversation. */
   resumed: z.boolean(),
+  /** Whether a turn that the last run left open is continued: not if the user ended that run. */
+  continuesTurn: z.boolean().default(false),
   proxied: z.boolean(),
   mux: z.string(),
   tmux: tmuxAddressSchema,

@@ -19,6 +19,8 @@ export const troubleSchema = z.object({
   message: z.string(),
   failedAtMs: z.number(),
   resetsAtMs: z.number().nullable(),
+  /** The reset was read from a message, which leaves out its seconds. */
+  toTheMinute: z.boolean().optional(),
 });
 export type Trouble = z.infer<typeof troubleSchema>;
 

@@ -12,6 +12,8 @@ export const pilotMemorySchema = z.object({
   afkMode: afkModeSchema.default('away'),
   afkUntilMs: z.number().nullable().default(null),
   wakeAsked: z.boolean().default(false),
+  /** A hook of the user's refused the last wake. */
+  refused: z.boolean().default(false),
   emptyTurns: z.int().default(0),
   backoffUntilMs: z.number().nullable().default(null),
   hooksSeen: z.boolean().default(false),
@@ -30,6 +32,12 @@ export const historySchema = z.object({
   /** What each source of work remembers, under its name. */
   sources: z.record(z.string(), z.unknown()).default({}),
   recovery: recoveryMemorySchema.prefault({}),
+  /** Whether a turn has begun and not ended. */
+  turnOpen: z.boolean().default(false),
+  /** The same for loops that log in the same way. It holds no secret. */
+  account: z.string().nullable().default(null),
+  /** The `since` of the last needs-you state that the escalation command was run for. */
+  escalatedSince: z.string().nullable().default(null),
   /** When Claude crashed, the last few times. */
   crashesAtMs: z.array(z.number()).default([]),
   wakes: z.int().default(0),
@@ -43,6 +51,8 @@ export const endingSchema = z.object({
   text: z.string(),
   /** The last lines in the pane, when Claude failed or ran with --print. */
   output: z.string().nullable(),
+  /** Whether it left a turn open, or work waiting. */
+  unfinished: z.boolean().optional(),
 });
 export type Ending = z.infer<typeof endingSchema>;
 

@@ -34,6 +34,34 @@ export class Alarm {
   }
 }
 
+/** Tells when a condition has held without a break for so long. */
+export class Persistence {
+  lasted = false;
+  readonly #alarm: Alarm;
+  readonly #durationMs: number;
+  #holds = false;
+
+  constructor(clock: Clock, durationMs: number, hasLasted: () => void) {
+    this.#durationMs = durationMs;
+    this.#alarm = new Alarm(clock, () => {
+      this.lasted = true;
+      hasLasted();
+    });
+  }
+
+  update(holds: boolean): void {
+    if (holds === this.#holds) return;
+    this.#holds = holds;
+    this.lasted = false;
+    if (holds) this.#alarm.set(this.#durationMs);
+    else this.#alarm.clear();
+  }
+
+  close(): void {
+    this.#alarm.clear();
+  }
+}
+
 export function isoTime(epochMs: number | null): string | null {
   return epochMs === null ? null : new Date(epochMs).toISOString();
 }

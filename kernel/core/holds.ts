@@ -12,6 +12,13 @@ export interface RecoveryHold {
   held: Hold;
 }
 
+const DELIVERY_FAULTS = {
+  undelivered: 'Three wakes were typed and none arrived; wake tries again',
+  unresponsive: 'Claude has not reacted to a wake, and may be frozen; restart cures that',
+  refused: 'A hook refused the last wake, which is back in the queue; wake tries again',
+};
+export type DeliveryFault = keyof typeof DELIVERY_FAULTS;
+
 export interface Situation {
   boot: 'loading' | 'overdue' | 'sealed';
   activity: Activity;
@@ -20,6 +27,8 @@ export interface Situation {
   screen: ScreenReading | null;
   /** The screen has been unreadable for longer than a redraw takes. */
   unreadable: boolean;
+  /** The last look at the pane failed, and so did many before it. */
+  looks: 'working' | 'failing' | 'blind';
   /** The only sign of work is a queued prompt, and it is stuck. */
   queueStalled: boolean;
   recovery: RecoveryHold | null;
@@ -27,7 +36,8 @@ export interface Situation {
   doubtedFailure: boolean;
   /** Our own text is on its way through the prompt, and is no human's draft. */
   delivering: boolean;
-  undelivered: boolean;
+  /** Why our prompts do not get through. */
+  deliveryFault: DeliveryFault | null;
   typing: boolean;
   afkMode: AfkMode;
   afkUntilMs: number | null;
@@ -109,6 +119,8 @@ function backoffHold({ backoff, forced, continueDue }: Situation): Hold | null {
 }
 
 function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | null] {
+  if (now.looks === 'blind')
+    return ['needs-you', hold('no-pane', 'tmux does not answer, so the pane cannot be read')];
   const dialog = dialogHold(now);
   if (dialog !== null) return dialogState(now, dialog);
   if (now.boot === 'overdue') return ['needs-you', hold('unknown-screen', 'Claude has not shown its prompt')];
@@ -124,8 +136,8 @@ function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | n
   // With a human at the keyboard, what is in the way is theirs and no cause for alarm.
   const stalls = now.workWaiting && now.afkMode === 'away' && !now.typing;
   if (inTheWay !== null) return [stalls ? 'needs-you' : resting, inTheWay];
-  if (now.undelivered)
-    return ['needs-you', hold('undelivered', 'Three wakes were typed and none arrived; wake tries again')];
+  if (now.deliveryFault !== null)
+    return ['needs-you', hold(now.deliveryFault, DELIVERY_FAULTS[now.deliveryFault])];
   return [resting, outer ?? presence ?? backoffHold(now)];
 }
 
@@ -140,6 +152,6 @@ export function judge(now: Situation): Verdict {
     presence: presenceWord(now),
     detail: state === 'busy' ? busy : now.continueDue ? (now.recovery?.held.text ?? null) : null,
     held,
-    clear: held === null && busy === null && emptyPrompt && !doubted,
+    clear: held === null && busy === null && emptyPrompt && !doubted && now.looks === 'working',
   };
 }

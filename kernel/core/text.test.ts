@@ -3,11 +3,12 @@ import { expect, test } from 'vitest';
 import { clip, noncesIn, oneLine, promptFor } from './text.ts';
 
 test.each([
-  ['!rm -rf', '[loop n1] !rm -rf'],
+  ['!rm -rf', '[loop n1] !rm -rf '],
+  ['rename it to :name', '[loop n1] rename it to :name '],
   ['ends in \\  \n', '[loop n1] ends in \\ '],
-  ['@a dev@example.com (@b) é@c', '[loop n1] \\@a dev@example.com (\\@b) é\\@c'],
-  ['a\x1b[201~b\x9b\r\nc\u2028d', '[loop n1] a[201~b\nc\nd'],
-  ['see /a.png /b.JPG\nc.gif is fine', '[loop n1] see `/a.png` `/b.JPG`\nc.gif is fine'],
+  ['@a dev@example.com (@b) é@c', '[loop n1] \\@a dev@example.com (\\@b) é\\@c '],
+  ['a\x1b[201~b\x9b\r\nc\u2028d', '[loop n1] a[201~b\nc\nd '],
+  ['see /a.png /b.JPG\nc.gif is fine', '[loop n1] see `/a.png` `/b.JPG`\nc.gif is fine '],
 ])('%j is pasted as %j', (text, pasted) => {
   expect(promptFor('n1', text)).toBe(pasted);
 });

@@ -32,14 +32,14 @@ const PICTURE_PATH = /(?<!\S)\S*\.(?:png|jpe?g|gif|webp)['"]?(?=[^\S\n]*$|[^\S\n
 /**
  * What to paste so that Claude receives `text` as words. The tag keeps `!` and `/` from starting a
  * command, a backslash keeps `@path` and backticks keep a picture's path from attaching the file, and
- * a final space keeps a backslash from turning our Enter into a newline.
+ * a final space keeps a backslash, or a completion of the last word, from taking our Enter.
  */
 export function promptFor(nonce: string, text: string): string {
   const body = visibleText(text)
     .trimEnd()
     .replace(PICTURE_PATH, '`$&`')
     .replace(/(?<![A-Za-z0-9])@/g, '\\@');
-  return `${wakeTag(nonce)} ${body}${body.endsWith('\\') ? ' ' : ''}`;
+  return `${wakeTag(nonce)} ${body} `;
 }
 
 export function plural(amount: number, noun: string): string {

@@ -1,16 +1,16 @@
-import { loginEnvironment } from '../claude/login-environment.ts';
 import { messageOf } from '../contract/errors.ts';
 import { hold } from '../core/holds.ts';
 import { oneLine } from '../core/text.ts';
 import { tryLock } from '../store/lock.ts';
 import { writeSnapshot } from '../store/loop-files.ts';
+import { fallbackEnvironment } from './kernels.ts';
 import { isRunning, type Loop, openLoop } from './loops.ts';
 import { relaunchLoop } from './relaunch.ts';
 
 /** Brings a loop back after a reboot. If that cannot be done it becomes `needs-you`, with the reason. */
-export async function autostart({ paths }: Loop, env: NodeJS.ProcessEnv): Promise<void> {
+export async function autostart({ paths, plate }: Loop, env: NodeJS.ProcessEnv): Promise<void> {
   try {
-    await relaunchLoop(paths.root, await loginEnvironment(env), paths.name);
+    await relaunchLoop(paths.root, await fallbackEnvironment(plate, env), paths.name);
   } catch (error) {
     const lock = tryLock(paths.lock);
     try {

@@ -1,5 +1,6 @@
 // The kernel process: `kernel.js ROOT NAME`.
 import { existsSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Environment } from '../claude/environment.ts';
 import type { Plate } from '../contract/plate.ts';
 import type { Ending } from '../contract/snapshot.ts';
@@ -9,12 +10,11 @@ import { writeAtomic } from '../store/files.ts';
 import { distPath } from '../store/install.ts';
 import { awaitLock } from '../store/lock.ts';
 import { openLog } from '../store/log.ts';
-import { readPlate, readRunSnapshot, readSnapshot } from '../store/loop-files.ts';
+import { inspectPlate, readPlate, readRunSnapshot } from '../store/loop-files.ts';
 import { type LoopPaths, loopPaths } from '../store/paths.ts';
-import { spawnDetached } from '../store/processes.ts';
 import { watchFolder } from '../store/watch.ts';
-import { spawnKernel } from './kernels.ts';
-import { mayRestart } from './restart-policy.ts';
+import { runDetached, spawnKernel } from './kernels.ts';
+import { sequelOf } from './restart-policy.ts';
 
 /** Long enough for a kernel that is on its way out to let go. */
 const LOCK_WAIT_MS = 1000;
@@ -64,12 +64,30 @@ function watchForUpgrade(shell: KernelShell, driver: Driver, upgrade: () => void
   setInterval(lookSoon, 60_000);
 }
 
+/** Brings a crashed Claude back if the loop asks for that, and otherwise tells the user of work that is cut off. */
+async function afterEnding({ paths, plate, env, log }: KernelShell, resume: () => void): Promise<void> {
+  const last = readRunSnapshot(paths, plate);
+  const sequel = last === null ? null : sequelOf(plate, last, Date.now());
+  if (sequel === null) return;
+  if (sequel.kind === 'escalate')
+    return runEscalation(plate.config.escalateCommand, `${plate.name}: ${sequel.text}`, plate.cwd, env, log);
+  await delay(sequel.delayMs);
+  // The user may have stopped, removed or resumed it meanwhile.
+  const now = inspectPlate(paths);
+  if (
+    now.kind === 'ours' &&
+    now.plate.runId === plate.runId &&
+    readRunSnapshot(paths, plate)?.ending?.cause === 'crashed'
+  )
+    resume();
+}
+
 async function main(root: string, name: string): Promise<void> {
   const paths = loopPaths(root, name);
   const env = { ...process.env } as Environment;
   delete env.ELECTRON_RUN_AS_NODE;
   const runVerb = (verb: string): void => {
-    spawnDetached('cli.js', [verb, name], { ...env, CLAUDE_LOOP_STATE_ROOT: root }, paths.log);
+    runDetached(paths, [verb, name], env);
   };
   const lock = existsSync(paths.plate) ? await awaitLock(paths.lock, LOCK_WAIT_MS) : null;
   if (lock === null) return;
@@ -92,11 +110,7 @@ async function main(root: string, name: string): Promise<void> {
   const ending = await shell.run(driver);
   lock.release();
   if (successor.wanted) spawnKernel(paths, env);
-  else if (ending?.cause === 'crashed' && (readSnapshot(paths)?.pilot.sealed ?? false)) {
-    if (mayRestart(plate, shell.history, Date.now())) runVerb('resume');
-    else
-      await runEscalation(plate.config.escalateCommand, `${name}: ${ending.text}`, plate.cwd, env, shell.log);
-  }
+  else if (ending !== null) await afterEnding(shell, () => runVerb('resume'));
 }
 
 await main(process.argv[2] ?? '', process.argv[3] ?? '');

@@ -1,5 +1,5 @@
 // Starting and replacing a loop's kernel, and the environment to start it with.
-import { type Environment, missingCredentials } from '../claude/environment.ts';
+import { addedCredentials, type Environment, missingCredentials } from '../claude/environment.ts';
 import { loginEnvironment } from '../claude/login-environment.ts';
 import { LoopError } from '../contract/errors.ts';
 import { toClientSchema, type ToKernel } from '../contract/messages.ts';
@@ -50,6 +50,18 @@ export async function loopEnvironment(loop: Loop, env: NodeJS.ProcessEnv): Promi
 export function requireCredentials(plate: Plate, env: Environment): void {
   const refusal = missingCredentials(plate, env);
   if (refusal !== null) throw new LoopError(refusal);
+  const added = addedCredentials(plate, env);
+  if (added.length === 0) return;
+  throw new LoopError(
+    `${plate.name} ran without ${added.join(' or ')}, and with that it might spend another account. Unset it first, or start the loop anew to change its account.`,
+  );
+}
+
+/** The login shell's environment, for a loop whose own has gone, less any credential that it never had. */
+export async function fallbackEnvironment(plate: Plate, env: NodeJS.ProcessEnv): Promise<Environment> {
+  const login = await loginEnvironment(env);
+  const added = addedCredentials(plate, login);
+  return Object.fromEntries(Object.entries(login).filter(([name]) => !added.includes(name)));
 }
 
 export function forgetEnvironment(paths: LoopPaths): void {
@@ -60,9 +72,18 @@ export function spawnKernel(paths: LoopPaths, env: NodeJS.ProcessEnv): ProcessId
   return spawnDetached('kernel.js', [paths.root, paths.name], env, paths.log);
 }
 
+/** Runs one of our verbs where the end of this loop cannot reach it. What it prints goes to the loop's log. */
+export function runDetached(paths: LoopPaths, args: string[], env: NodeJS.ProcessEnv): void {
+  const outside = { ...env, CL_STATE_DIR: undefined, CLAUDE_LOOP_STATE_ROOT: paths.root };
+  spawnDetached('cli.js', args, outside, paths.log);
+}
+
 /** Starts a kernel for a loop that has lost its own. If the pane has gone too, that kernel records so and exits. */
 export async function reviveKernel(loop: Loop, env: NodeJS.ProcessEnv): Promise<ProcessId | null> {
-  return spawnKernel(loop.paths, (await loopEnvironment(loop, env)) ?? (await loginEnvironment(env)));
+  return spawnKernel(
+    loop.paths,
+    (await loopEnvironment(loop, env)) ?? (await fallbackEnvironment(loop.plate, env)),
+  );
 }
 
 /** Takes the place of a loop's kernel. One that has not let go after `patienceMs` is killed. */

@@ -34,10 +34,12 @@ async function relaunchSession(
     planLaunch(paths, {
       ...{ ...settings, cwd, env, size: null },
       claudeArgs: plate.claudeArgs,
+      credentialNames: plate.credentialNames,
       demo: plate.demo,
       forced: plate.forced || running,
       afkMode: loop.snapshot.pilot.afkMode,
       conversation: fresh ? 'new' : 'own',
+      continuesTurn: running || !['stopped', 'exited'].includes(loop.snapshot.ending?.cause ?? ''),
     });
   requireCredentials(plate, plan().env);
   if (running) await stopLoop(paths.root, env, paths.name);

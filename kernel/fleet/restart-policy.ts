@@ -1,15 +1,29 @@
 // When a loop that has ended comes back by itself.
 import { uptime } from 'node:os';
 import type { Plate } from '../contract/plate.ts';
-import type { History, Snapshot } from '../contract/snapshot.ts';
+import type { Snapshot } from '../contract/snapshot.ts';
 
-const CRASHES_MAX = 5;
+/** The wait before each restart. After more crashes than this, another try would only burn money. */
+const RESTART_DELAYS_MS = [0, 1000, 5000, 25_000];
 const CRASH_WINDOW_MS = 10 * 60_000;
 
-/** `restart: on-failure`, until Claude has crashed so often that another try would only burn money. */
-export function mayRestart({ config }: Plate, { crashesAtMs }: History, nowMs: number): boolean {
-  const recent = crashesAtMs.filter((atMs) => nowMs - atMs < CRASH_WINDOW_MS);
-  return config.restart === 'on-failure' && recent.length < CRASHES_MAX;
+export type Sequel = { kind: 'restart'; delayMs: number } | { kind: 'escalate'; text: string };
+
+/** What follows a loop's end; null when it is what the user wanted, or what they are looking at. */
+export function sequelOf(plate: Plate, { ending, history, pilot }: Snapshot, nowMs: number): Sequel | null {
+  const { config } = plate;
+  if (ending === null) return null;
+  const escalate: Sequel = { kind: 'escalate', text: ending.text };
+  if (ending.cause === 'killed' || ending.cause === 'lost') {
+    const comesBack = config.autostart && ending.cause === 'lost';
+    return ending.unfinished === true && !comesBack ? escalate : null;
+  }
+  if (ending.cause !== 'crashed') return null;
+  const crashes = history.crashesAtMs.filter((atMs) => nowMs - atMs < CRASH_WINDOW_MS).length;
+  // `start` reports a Claude that cannot boot. One that cannot boot after a crash has nobody to see it.
+  if (!pilot.sealed && !(plate.kind === 'session' && plate.continuesTurn && crashes > 1)) return null;
+  const delayMs = RESTART_DELAYS_MS[Math.max(0, crashes - 1)];
+  return config.restart === 'on-failure' && delayMs !== undefined ? { kind: 'restart', delayMs } : escalate;
 }
 
 /** `autostart`, for a loop that vanished with everything else, or that the system ended as it shut down. */

@@ -73,11 +73,12 @@ export function stoppedStatus(status: LoopStatus, detail: string, since: string)
 }
 
 export function endedSnapshot(snapshot: Snapshot, ending: Ending): Snapshot {
+  const waits = snapshot.history.recovery.phase !== 'well';
   return {
     ...snapshot,
     writtenAtMs: Date.now(),
     status: stoppedStatus(snapshot.status, ending.text, new Date().toISOString()),
     processes: { kernel: snapshot.processes.kernel, proxy: null, claude: null },
-    ending,
+    ending: { ...ending, unfinished: snapshot.history.turnOpen || snapshot.status.workWaiting || waits },
   };
 }

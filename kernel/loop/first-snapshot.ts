@@ -1,8 +1,10 @@
 import type { Plate } from '../contract/plate.ts';
-import { recoveryMemorySchema } from '../contract/recovery.ts';
+import { type Cause, type RecoveryMemory, recoveryMemorySchema } from '../contract/recovery.ts';
 import { type History, historySchema, pilotMemorySchema, type Snapshot } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { hold } from '../core/holds.ts';
+
+const MENDABLE: readonly Cause[] = ['transient', 'unknown', 'auth', 'billing'];
 
 /** The status of a loop about which nothing is known yet. */
 export function blankStatus(name: string, cwd: string, since: string): LoopStatus {
@@ -36,12 +38,24 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
   };
 }
 
-/** A new run may have been given what the last one lacked, so only a wait carries over, and never a halt. */
+/** What the last run still owed. This one may have been given what it lacked, so a halt gets one more try. */
+function owedRecovery(plate: Plate, { recovery, turnOpen }: History): RecoveryMemory {
+  const none = recoveryMemorySchema.parse({});
+  if (plate.kind === 'session' && !plate.resumed) return none;
+  if (recovery.phase === 'waiting' || recovery.phase === 'due') return recovery;
+  if (plate.kind !== 'session') return none;
+  const startedMs = Date.parse(plate.startedAt);
+  const due = { ...none, phase: 'waiting', dueAtMs: startedMs } as const;
+  if (recovery.phase === 'halted' && MENDABLE.includes(recovery.trouble?.cause ?? 'fatal'))
+    return { ...due, trouble: recovery.trouble };
+  if (!turnOpen || !plate.continuesTurn) return none;
+  const message = 'Claude ended in the middle of a turn';
+  return { ...due, trouble: { cause: 'crash', message, failedAtMs: startedMs, resetsAtMs: null } };
+}
+
 function historyFor(plate: Plate, stored: Snapshot | null): History {
   const history = stored?.history ?? historySchema.parse({});
-  const waits = history.recovery.phase === 'waiting' || history.recovery.phase === 'due';
-  const hasTurnToContinue = plate.kind !== 'session' || plate.resumed;
-  return waits && hasTurnToContinue ? history : { ...history, recovery: recoveryMemorySchema.parse({}) };
+  return { ...history, turnOpen: false, recovery: owedRecovery(plate, history) };
 }
 
 /** The stored snapshot if it is of this run; otherwise a new one, which keeps the loop's history. */

@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { claudeConfigDir } from '../claude/environment.ts';
+import { claudeConfigDir, credentialNames } from '../claude/environment.ts';
 import type { Cause } from '../contract/recovery.ts';
 import { Recovery } from '../core/recovery/recovery.ts';
+import { shortHash } from '../store/paths.ts';
 import { RecoveryBoard } from '../store/recovery-board.ts';
 import { systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
@@ -16,10 +17,12 @@ const SHARED: readonly Cause[] = ['transient', 'unknown', 'auth', 'billing'];
 export function openRecovery(shell: KernelShell, changed: () => void): Recovery {
   const { paths, plate, env, log } = shell;
   const configDir = claudeConfigDir(env);
-  const board = new RecoveryBoard(
-    paths.root,
-    [configDir, env.ANTHROPIC_BASE_URL, ...plate.credentialNames].join('\n'),
+  const account = shortHash(
+    [configDir, env.ANTHROPIC_BASE_URL, ...credentialNames(env).sort()].join('\n'),
+    12,
   );
+  const board = new RecoveryBoard(paths.root, account);
+  shell.remember({ account });
   let watches: (() => void)[] = [];
 
   const lookForMending = (): void => {

@@ -44,14 +44,14 @@ export class PanePilot {
   }
 
   describe(): Required<Omit<ReturnType<Driver['describe']>, 'processes'>> {
-    const { verdict, attendance, agenda, memory, workWaiting } = this.pilot;
+    const { verdict, attendance, agenda, memory, workWaiting, problems } = this.pilot;
     const { state, presence, detail, held } = verdict;
     // To the second, so that typing does not rewrite the snapshot at every key.
     const afkUntilMs = attendance.untilMs === null ? null : attendance.untilMs - (attendance.untilMs % 1000);
     return {
       pilot: { ...memory, afkUntilMs },
       status: {
-        ...{ state, presence, detail, workWaiting },
+        ...{ state, presence, detail, workWaiting, problems },
         held: held?.reason === 'presence' ? { ...held, until: isoTime(afkUntilMs) } : held,
         afk: { mode: attendance.mode, until: isoTime(afkUntilMs) },
         afkKey: attendance.keyLabel,

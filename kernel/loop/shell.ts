@@ -26,6 +26,7 @@ import { systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
 import { watchClock } from './clock-watch.ts';
 import { endedSnapshot, STOPPED } from './ending.ts';
+import { Escalator } from './escalator.ts';
 import { Publisher } from './publisher.ts';
 import { openSnapshot } from './repair.ts';
 import { type Peer, serveSocket } from './socket-server.ts';
@@ -77,6 +78,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   readonly #closers: (() => void)[] = [];
   readonly #done = Promise.withResolvers<Ending | null>();
   readonly #kernel = identify(process.pid);
+  readonly #escalator = new Escalator(this);
   readonly #diskRetry = new Alarm(systemClock, () => this.changed());
   #driver: Driver | null = null;
   #repairs: string[];
@@ -94,6 +96,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     this.#publisher = new Publisher(paths, log, this.first.status);
     this.#supervisor = new SupervisorWatch(paths.root, env, log);
     this.onClose(() => this.#supervisor.close());
+    this.onClose(() => this.#escalator.close());
     sweepChildren(paths.children);
     recordChildrenIn(paths.children);
   }
@@ -163,6 +166,8 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     // A failure to write is news too.
     this.changed();
     this.#publisher.record(event);
+    if (event.type === 'turn.began' || event.type === 'turn.ended')
+      this.remember({ turnOpen: event.type === 'turn.began' });
     if (event.type === 'wake.delivered')
       this.remember({ wakes: this.history.wakes + 1, lastWakeAt: new Date().toISOString() });
   }
@@ -186,6 +191,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     // Once more after a change either way, so that the status tells of it.
     if ([diskBefore, this.#publisher.diskProblem].some((problem) => problem !== null))
       this.#diskRetry.set(DISK_RETRY_MS);
+    this.#escalator.review();
     await this.#driver.published?.(this.status);
   }
 

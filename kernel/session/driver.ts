@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { messageOf } from '../contract/errors.ts';
 import type { ClaudeMessage, Counters, Keystrokes, ProxyMessage, Request } from '../contract/messages.ts';
 import type { SessionPlate } from '../contract/plate.ts';
-import type { Ending, Snapshot } from '../contract/snapshot.ts';
+import type { Snapshot } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import type { Sight } from '../core/pilot/ports.ts';
@@ -99,7 +99,11 @@ export class SessionDriver implements Driver {
     const { pilot, status } = this.#pane.describe();
     const { all, inbox, aiball } = this.#sources;
     const own: Partial<LoopStatus> = {
-      problems: [...all.flatMap((source) => source.problem() ?? []), ...this.#stuck.problems],
+      problems: [
+        all.map((source) => source.problem() ?? []),
+        this.#stuck.problems,
+        status.problems ?? [],
+      ].flat(2),
       wakesOn: all.flatMap((source) => source.wakesOn ?? []),
       queued: inbox.queued,
       guard: this.#plain === null ? 'proxy' : 'best-effort',
@@ -163,21 +167,8 @@ export class SessionDriver implements Driver {
     return this.#pane.pilot.atRest;
   }
 
-  async shutDown({ cause }: Ending): Promise<void> {
-    const { history, paths } = this.#shell;
-    // A turn that Claude's death cut short is owed a continue when the loop comes back.
-    if ((cause === 'crashed' || cause === 'lost') && this.#shell.status.state === 'busy') {
-      const trouble = {
-        cause: 'crash',
-        message: 'Claude ended in the middle of a turn',
-        failedAtMs: Date.now(),
-        resetsAtMs: null,
-      } as const;
-      this.#shell.remember({
-        recovery: { ...history.recovery, phase: 'waiting', trouble, dueAtMs: Date.now() },
-      });
-    }
-    await tearDown(this.#tmux, paths, this.#processes);
+  shutDown(): Promise<void> {
+    return tearDown(this.#tmux, this.#shell.paths, this.#processes);
   }
 
   #goPlain(): void {
@@ -204,7 +195,7 @@ export class SessionDriver implements Driver {
       this.#cache?.add(capture);
       return { screen, session: this.#conversation.readSession(this.#processes.claude?.pid) };
     } catch (error) {
-      if (!this.#shell.closing) this.#shell.log('debug', 'pane', messageOf(error));
+      if (!this.#shell.closing) this.#shell.log('info', 'pane', messageOf(error));
       return null;
     }
   }

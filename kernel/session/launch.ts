@@ -35,6 +35,9 @@ export interface SessionSpec {
   origins: Record<SettingName, string>;
   /** At a restart the loop's `own` conversation, or a `new` one, wins over any that `claudeArgs` choose. */
   conversation: 'as-configured' | 'own' | 'new';
+  continuesTurn?: boolean;
+  /** Those of the last run, whose secrets are no longer among `claudeArgs`. */
+  credentialNames?: string[];
   size: NewSession['size'];
   forced: boolean;
   demo: boolean;
@@ -136,8 +139,15 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     claudeArgs: settings.storableArgs,
     afkMode: spec.afkMode,
     resumed,
+    continuesTurn: spec.continuesTurn === true,
     proxied,
-    credentialNames: [...new Set([...credentialNames(env), ...Object.keys(settings.secrets)])],
+    credentialNames: [
+      ...new Set([
+        ...credentialNames(env),
+        ...Object.keys(settings.secrets),
+        ...(spec.credentialNames ?? []),
+      ]),
+    ],
     mux,
     tmux: { socket: paths.tmuxSocket, session, pane: '%0' },
     forced: spec.forced,

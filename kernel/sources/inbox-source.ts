@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { Source, Work } from '../core/work.ts';
-import { Inbox } from '../store/inbox.ts';
+import { Inbox, type InboxItem } from '../store/inbox.ts';
 import { watchFolder } from '../store/watch.ts';
 
 /** What `send` has queued. */
@@ -12,6 +12,7 @@ export class InboxSource implements Source {
   readonly close: () => void;
   readonly #inbox: Inbox;
   #ids: string[];
+  #lastDelivered: InboxItem | null = null;
   #problem: string | null = null;
 
   constructor(dir: string, changed: () => void) {
@@ -62,7 +63,14 @@ export class InboxSource implements Source {
   }
 
   delivered(id: string | null): void {
-    if (id !== null) this.#inbox.remove(id);
+    if (id === null) return;
+    this.#lastDelivered = this.#inbox.read(id);
+    this.#inbox.remove(id);
+    this.ask();
+  }
+
+  restore(): void {
+    if (this.#lastDelivered !== null) this.#inbox.put(this.#lastDelivered);
     this.ask();
   }
 

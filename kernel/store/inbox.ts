@@ -39,13 +39,13 @@ export class Inbox {
     // After the last item even if the clock has been set back.
     const turn = Math.max(Date.now(), parseInt(ids.at(-1) ?? '0', 36) + 1);
     const id = `${turn.toString(36).padStart(9, '0')}-${randomBytes(2).toString('hex')}`;
-    mkdirSync(this.dir, { recursive: true, mode: 0o700 });
-    writeAtomic(
-      this.#path(id),
-      JSON.stringify({ version: 1, queuedAt: new Date().toISOString(), text }),
-      true,
-    );
+    this.put({ id, version: 1, queuedAt: new Date().toISOString(), text });
     return id;
+  }
+
+  put({ id, ...item }: InboxItem): void {
+    mkdirSync(this.dir, { recursive: true, mode: 0o700 });
+    writeAtomic(this.#path(id), JSON.stringify(item), true);
   }
 
   /** Null when the item has gone, or is damaged. */

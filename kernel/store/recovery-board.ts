@@ -25,10 +25,10 @@ export class RecoveryBoard {
   readonly #dir: string;
   readonly #account: string;
 
-  /** `account` is the same for loops that log in the same way, and holds no secret. */
+  /** `account` is a hash that is the same for loops that log in the same way. */
   constructor(root: string, account: string) {
     this.#dir = join(root, '.recovery');
-    this.#account = shortHash(account, 12);
+    this.#account = account;
   }
 
   /** Time is cut into slots, and each loop takes the first free one. */

@@ -197,7 +197,7 @@ export class WatchDriver implements Driver {
     const resumable =
       resumeCommand !== '' &&
       gone.resumes < RESUMES_MAX &&
-      glimpse !== null &&
+      glimpse?.isClaudes === true &&
       (glimpse.pane.dead || glimpse.atShellPrompt);
     if (resumable && (attendance.typing || attendance.mode !== 'away' || this.#shell.zenHold !== null))
       return;

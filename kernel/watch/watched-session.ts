@@ -15,6 +15,8 @@ export interface Glimpse {
   screen: ScreenReading;
   /** A shell with nothing typed at its prompt. */
   atShellPrompt: boolean;
+  /** Claude was last seen in this pane, or never seen in a session with no other. */
+  isClaudes: boolean;
   activitySeconds: number;
 }
 
@@ -23,6 +25,7 @@ export class WatchedSession {
   readonly tmux: Tmux;
   claude: ProcessId | null;
   paneId: string;
+  #lastSeenIn: string;
   readonly #shell: KernelShell<WatchPlate>;
   readonly #conversation: Conversation;
 
@@ -31,7 +34,7 @@ export class WatchedSession {
     this.#conversation = conversation;
     this.tmux = new Tmux(shell.plate.mux, shell.plate.tmux.socket, shell.env);
     this.claude = null;
-    this.paneId = shell.plate.tmux.pane;
+    this.paneId = this.#lastSeenIn = shell.plate.tmux.pane;
   }
 
   /** Null when the session does not exist. */
@@ -49,12 +52,14 @@ export class WatchedSession {
     }
     if (session === null || pane === undefined) return null;
     this.paneId = pane.id;
+    if (this.claude !== null) this.#lastSeenIn = pane.id;
     const capture = await this.tmux.capture(pane.id);
     return {
       pane,
       // What a dead pane still shows is nobody's prompt.
       screen: classifyScreen(pane.dead ? '' : capture, plate.watch.proximityLines),
       atShellPrompt: !pane.dead && isEmptyShellPrompt(capture, pane.command, pane.cursor),
+      isClaudes: this.#lastSeenIn === '' ? panes.length === 1 : this.#lastSeenIn === pane.id,
       activitySeconds: session.activitySeconds,
     };
   }

@@ -17,6 +17,7 @@ export type TurnEvent =
   | { type: 'report'; report: Report }
   /** From the session file and the screen, which cover what hooks and OSC 7501 miss. */
   | { type: 'seen-busy' }
+  | { type: 'seen-background' }
   | { type: 'seen-quiet'; nowMs: number; failure: string | null };
 
 export type TurnNews =
@@ -141,6 +142,7 @@ export const turnMachine = setup({
       { actions: assign({ report: null }) },
     ],
     'seen-busy': [{ guard: 'unreported', target: '.active.working', actions: 'begin' }, { actions: 'trust' }],
+    'seen-background': { target: '.active.background', actions: ['begin', emit({ type: 'cleared' })] },
   },
   states: {
     idle: {

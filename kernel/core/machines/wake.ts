@@ -2,8 +2,8 @@ import { assign, fromPromise, setup } from 'xstate';
 import type { TypedWake } from '../../contract/events.ts';
 import type { Work } from '../work.ts';
 
-/** Where a typed wake turned out to be, when no hook came to confirm it. */
-export type Whereabouts = 'delivered' | 'in-prompt' | 'unsure' | 'nowhere';
+/** Where a typed wake turned out to be, when no hook came to confirm it. An `unread` one waits for a frozen Claude. */
+export type Whereabouts = 'delivered' | 'in-prompt' | 'unsure' | 'unread' | 'nowhere';
 
 /** The steps of a delivery. The machine orders them; it knows nothing of panes or queues. */
 export interface WakeSteps {
@@ -22,7 +22,13 @@ export interface WakeInput {
   inFlight: TypedWake | null;
 }
 
-export type WakeEvent = { type: 'go' } | { type: 'confirmed' } | { type: 'retry' };
+export type WakeEvent =
+  | { type: 'go' }
+  | { type: 'confirmed' }
+  | { type: 'painted' }
+  /** Claude has begun a turn, so it takes prompts after all. */
+  | { type: 'alive' }
+  | { type: 'retry' };
 
 interface WakeContext extends WakeInput {
   work: Work | null;
@@ -105,9 +111,14 @@ export const wakeMachine = setup({
                 guard: ({ context, event }) => event.output === 'in-prompt' && context.enters < ENTERS_MAX,
                 target: 'pressingEnter',
               },
-              { guard: ({ event }) => event.output !== 'nowhere', target: 'parked' },
-              { guard: ({ context }) => context.misses + 1 >= MISSES_MAX, target: '#wake.lost' },
-              { target: 'waiting', actions: assign({ misses: ({ context }) => context.misses + 1 }) },
+              { guard: ({ event }) => ['in-prompt', 'unsure'].includes(event.output), target: 'parked' },
+              {
+                guard: ({ context }) => context.misses + 1 < MISSES_MAX,
+                target: 'waiting',
+                actions: assign({ misses: ({ context }) => context.misses + 1 }),
+              },
+              { guard: ({ event }) => event.output === 'unread', target: 'unread' },
+              { target: '#wake.lost' },
             ],
             onError: 'waiting',
           },
@@ -120,6 +131,11 @@ export const wakeMachine = setup({
             onDone: 'waiting',
             onError: 'waiting',
           },
+        },
+        // Typed again, it would be done twice when Claude thaws.
+        unread: {
+          tags: 'unread',
+          on: { painted: { target: 'waiting', actions: assign({ misses: 0 }) }, retry: '#wake.lost' },
         },
         // A draft, a dialog or a turn hides the answer. `go` comes once the prompt is clear again.
         parked: { tags: 'parked', on: { go: 'waiting' } },
@@ -146,6 +162,6 @@ export const wakeMachine = setup({
         { target: 'ready' },
       ],
     },
-    givenUp: { on: { retry: { target: 'ready', actions: assign({ losses: 0 }) } } },
+    givenUp: { exit: assign({ losses: 0 }), on: { retry: 'ready', alive: 'ready' } },
   },
 });

@@ -6,7 +6,7 @@ import { emptyTurnBackoffMs, ToolNovelty } from '../empty-turns.ts';
 import type { Moment, Source, Work } from '../work.ts';
 import type { PilotPorts } from './ports.ts';
 
-type AgendaMemory = Pick<PilotMemory, 'wakeAsked' | 'emptyTurns' | 'backoffUntilMs'>;
+type AgendaMemory = Pick<PilotMemory, 'wakeAsked' | 'refused' | 'emptyTurns' | 'backoffUntilMs'>;
 
 /** The source's name for a wake that the user asked for while nothing else was waiting. */
 const BY_HAND = 'wake';
@@ -30,7 +30,8 @@ export class Agenda {
   ) {
     this.#ports = ports;
     this.#config = config;
-    this.memory = { wakeAsked: memory.wakeAsked, emptyTurns: memory.emptyTurns, backoffUntilMs: null };
+    const { wakeAsked, refused, emptyTurns } = memory;
+    this.memory = { wakeAsked, refused, emptyTurns, backoffUntilMs: null };
     this.#tick = new Alarm(ports.clock, () => {
       this.startTicking();
       // The end of the turn asks anyway.
@@ -96,7 +97,14 @@ export class Agenda {
     this.memory.wakeAsked = false;
   }
 
+  /** The last wake was taken and never run. Nothing more is sent until a turn finishes, or the user asks. */
+  refused(): void {
+    this.memory.refused = true;
+    this.#wokenBy?.restore?.();
+  }
+
   turnEnded(outcome: TurnOutcome): void {
+    if (outcome === 'finished') this.memory.refused = false;
     const didSomething = this.tools.take();
     if (didSomething) this.memory.emptyTurns = 0;
     else if (this.#wokenBy?.standing === true && outcome !== 'failed') this.memory.emptyTurns++;

@@ -20,7 +20,12 @@ export interface PaneNow {
   clear(): boolean;
   busy(): boolean;
   hooksWork(): boolean;
+  /** Whether a proxy tells of Claude's output. */
+  paintsHeard(): boolean;
 }
+
+/** The proxy tells of output a moment late, so news this soon after a paste may be of an older paint. */
+const PAINT_LAG_MS = 250;
 
 /** Carries work into the prompt: counters, then the screen, then the journal, and only then the keys. */
 export class Courier implements WakeSteps {
@@ -34,7 +39,10 @@ export class Courier implements WakeSteps {
   #current: TypedWake | null;
   /** The last wake given up for lost, in case it arrives after all. */
   #lost: TypedWake | null = null;
+  #taken: TypedWake | null = null;
   #turnBegan = false;
+  #typedAtMs = -Infinity;
+  #paintedSince = true;
 
   constructor(ports: PilotPorts, queue: WorkQueue, eyes: Eyes, pane: PaneNow, inFlight: TypedWake | null) {
     this.#ports = ports;
@@ -57,6 +65,8 @@ export class Courier implements WakeSteps {
     this.#ports.record({ type: 'wake.typed', ...wake });
     this.#current = wake;
     this.#turnBegan = false;
+    this.#typedAtMs = this.#ports.clock.now();
+    this.#paintedSince = !this.#pane.paintsHeard();
     const refusal = await this.#ports.type({ paste: promptFor(wake.nonce, wake.text), keys: '\r' }, counters);
     if (refusal === null) return wake;
     this.#current = null;
@@ -75,6 +85,18 @@ export class Courier implements WakeSteps {
     return wake !== null && this.#confirmed.has(wake.nonce);
   }
 
+  painted(): void {
+    if (Math.abs(this.#ports.clock.now() - this.#typedAtMs) > PAINT_LAG_MS) this.#paintedSince = true;
+  }
+
+  /** The wake that began this turn, if nobody has touched the keyboard since. It is given once. */
+  takeUntouched(): TypedWake | null {
+    const wake = this.#current;
+    if (wake === null || wake === this.#taken || !this.isConfirmed(wake)) return null;
+    this.#taken = wake;
+    return wake !== this.#inherited && this.#pane.counters()?.input === wake.inputCount ? wake : null;
+  }
+
   turnBegan(): void {
     this.#turnBegan = true;
   }
@@ -87,7 +109,8 @@ export class Courier implements WakeSteps {
     if (screen.draft !== null) return untouched && this.#isOurs(screen.draft, wake) ? 'in-prompt' : 'unsure';
     // With no hook to wait for, a turn or the tag among the past prompts is proof enough.
     if (!this.#pane.hooksWork() && (this.#turnBegan || screen.tags.includes(wake.nonce))) return 'delivered';
-    return this.#pane.busy() ? 'unsure' : 'nowhere';
+    if (this.#pane.busy()) return 'unsure';
+    return this.#paintedSince ? 'nowhere' : 'unread';
   }
 
   async pressEnter(wake: TypedWake): Promise<void> {

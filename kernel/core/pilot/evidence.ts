@@ -43,6 +43,11 @@ export function sightEvent(
   nowMs: number,
 ): TurnEvent | null {
   const status = session?.status;
+  // A shell in the background outlives its turn, and only the screen says how that turn ended.
+  if (status === 'shell' && report === null && screen.screen !== 'busy') {
+    if (screen.failure !== null) return { type: 'seen-quiet', nowMs, failure: screen.failure };
+    if (screen.background) return { type: 'seen-background' };
+  }
   if (status === 'busy' || status === 'shell' || screen.screen === 'busy') return { type: 'seen-busy' };
   // Behind these two the turn has ended, and the screen can still say how.
   if (screen.dialog === 'usage-limit' || screen.dialog === 'feedback')

@@ -5,6 +5,10 @@ import type { PilotPorts, Sight } from './ports.ts';
 const ATTENTION_MS = 3000;
 /** A redraw can be caught half done. */
 const UNREADABLE_MS = 2000;
+const RETRY_MS_FIRST = 200;
+const RETRY_MS_MAX = 30_000;
+/** A look also fails in the moment before a pane's end is known. */
+const FAILURES_EXCUSED = 4;
 
 /** Looks at the pane when something may have changed, one look at a time, and never on a timer while idle. */
 export class Eyes {
@@ -15,6 +19,7 @@ export class Eyes {
   readonly #later: Alarm;
   readonly #unreadableAlarm: Alarm;
   #attentiveUntilMs = 0;
+  #failures = 0;
   #closed = false;
   #running: Promise<Sight | null> | null = null;
   #next: Promise<Sight | null> | null = null;
@@ -55,6 +60,15 @@ export class Eyes {
     return leftMs > 0 && leftMs <= ATTENTION_MS;
   }
 
+  /** The last look failed, so `sight` may be out of date. */
+  get failing(): boolean {
+    return this.#failures > 0;
+  }
+
+  get blind(): boolean {
+    return this.#failures > FAILURES_EXCUSED;
+  }
+
   close(): void {
     this.#closed = true;
     this.#later.clear();
@@ -64,7 +78,13 @@ export class Eyes {
   async #lookOnce(): Promise<Sight | null> {
     const sight = await this.#ports.look();
     this.#running = null;
-    if (sight === null || this.#closed) return null;
+    if (this.#closed) return null;
+    if (sight === null) {
+      this.#later.set(Math.min(RETRY_MS_FIRST * 2 ** this.#failures++, RETRY_MS_MAX));
+      this.#ports.changed();
+      return null;
+    }
+    this.#failures = 0;
     if (sight.screen.screen !== 'unknown') {
       this.unreadable = false;
       this.#unreadableAlarm.clear();

@@ -63,7 +63,8 @@ function fly({ inFlight = null, sealed = true, config = {} } = {}) {
     ...shared,
     nonce: () => `n${++nonces}`,
     look: async () => {
-      const sight = { screen: classifyScreen(pane.capture), session: pane.session };
+      const sight =
+        pane.capture === null ? null : { screen: classifyScreen(pane.capture), session: pane.session };
       pane.looks++;
       pane.afterLook();
       return sight;
@@ -143,7 +144,7 @@ test('an Enter that Claude swallowed is pressed again, twice at most, and the te
   pane.onKeys = () => (pane.capture = box([], '[loop n1] task'));
   pane.send('task');
   await pass(600_000);
-  expect(pane.typed).toEqual(['[loop n1] task\r', '\r', '\r']);
+  expect(pane.typed).toEqual(['[loop n1] task \r', '\r', '\r']);
   expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'draft' } });
   expect(pane.queue).toEqual(['task']);
 });
@@ -170,6 +171,58 @@ test('wakes that vanish are typed three times, then it says so until the user as
   pane.pilot.askWake();
   await pass(5000);
   expect(pane.queue).toEqual([]);
+});
+
+test('a Claude that begins a turn after all gets the work that was given up on', async () => {
+  const pane = fly();
+  pane.send('task');
+  await pass(3_600_000);
+  pane.behave();
+  pane.onKeys('by hand');
+  await pass(5000);
+  expect(pane.queue).toEqual([]);
+});
+
+test('a frozen Claude is typed to once, and takes that wake when it thaws', async () => {
+  const pane = fly();
+  const hello = { report: null, inputAgeMs: null, typingAgeMs: null, afkPresses: 0 };
+  pane.pilot.fromProxy({ type: 'proxy.hello', counters: pane.counters, ...hello });
+  pane.send('task');
+  await pass(3_600_000);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'unresponsive' } });
+  pane.paint(box());
+  await pass(1000);
+  pane.hook('UserPromptSubmit', { prompt: pane.typed[0] });
+  pane.hook('Stop');
+  await pass(60_000);
+  expect([pane.typed.length, pane.queue, pane.pilot.verdict.held]).toEqual([1, [], null]);
+});
+
+test('a pane that cannot be read is asked ever more slowly, with a reason, until it can', async () => {
+  const pane = fly();
+  await pass(10);
+  pane.capture = null;
+  pane.send('task');
+  await pass(600_000);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'no-pane' } });
+  expect(pane.looks).toBeLessThan(40);
+  pane.behave();
+  pane.capture = box();
+  await pass(40_000);
+  expect(pane.queue).toEqual([]);
+});
+
+test('work behind background work that never ends becomes a problem', async () => {
+  const pane = fly();
+  pane.session = { status: 'shell' };
+  pane.hook('UserPromptSubmit', { prompt: 'start the server' });
+  pane.hook('Stop', { background_tasks: [{}] });
+  pane.capture = box([`${DONE} · 1 shell still running`]);
+  pane.send('task');
+  await pass(29 * 60_000);
+  expect(pane.pilot.problems).toEqual([]);
+  await pass(2 * 60_000);
+  expect([pane.typed, pane.pilot.problems]).toEqual([[], [expect.stringContaining('30 minutes')]]);
 });
 
 test.each([

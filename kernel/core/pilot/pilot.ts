@@ -1,12 +1,12 @@
 import { type Actor, type AnyActorRef, createActor } from 'xstate';
 import type { HookPayload } from '../../contract/claude.ts';
 import type { Config } from '../../contract/config.ts';
-import type { TypedWake } from '../../contract/events.ts';
+import type { TurnOutcome, TypedWake } from '../../contract/events.ts';
 import type { Counters, ProxyMessage } from '../../contract/messages.ts';
 import type { PilotMemory } from '../../contract/snapshot.ts';
 import type { AfkMode } from '../../contract/status.ts';
-import { Alarm } from '../clock.ts';
-import { judge, type Situation, type Verdict } from '../holds.ts';
+import { Alarm, Persistence } from '../clock.ts';
+import { type DeliveryFault, judge, type Situation, type Verdict } from '../holds.ts';
 import { bootMachine } from '../machines/boot.ts';
 import { wakeMachine } from '../machines/wake.ts';
 import type { Recovery } from '../recovery/recovery.ts';
@@ -35,6 +35,8 @@ export interface PilotOptions {
 const INPUT_QUIET_MS = 300;
 /** With no grace at all, Claude would be overdue before it could paint. */
 const BOOT_GRACE_MS_MIN = 5000;
+/** A dev server never ends, and would hold the queue all night with no word. */
+const BACKGROUND_WAIT_MS = 30 * 60_000;
 const RECOVERY = 'recovery';
 
 /** Flies one pane: feeds evidence to the machines, and starts a wake when they all allow it. */
@@ -50,10 +52,13 @@ export class Pilot {
   readonly #boot: Actor<typeof bootMachine>;
   readonly #wake: Actor<typeof wakeMachine>;
   readonly #inputSettled: Alarm;
+  readonly #backgroundWait: Persistence;
   #counters: Counters | null = null;
   #inputFresh = false;
   #sealed: boolean;
   #hooksSeen: boolean;
+  #proxied = false;
+  #toolRan = false;
   #running = false;
 
   constructor(ports: PilotPorts, recovery: Recovery, options: PilotOptions) {
@@ -65,8 +70,8 @@ export class Pilot {
     this.#sealed = memory.sealed;
     this.#hooksSeen = memory.hooksSeen;
     this.witness = new Witness(ports, recovery, options.patience, {
-      began: () => this.#courier.turnBegan(),
-      ended: (outcome) => this.agenda.turnEnded(outcome),
+      began: () => this.#turnBegan(),
+      ended: (outcome) => this.#turnEnded(outcome),
       seen: (sight) => this.#seen(sight),
     });
     const { eyes } = this.witness;
@@ -81,6 +86,7 @@ export class Pilot {
       clear: (): boolean => this.verdict.clear,
       busy: (): boolean => this.witness.busy,
       hooksWork: (): boolean => this.#hooksSeen,
+      paintsHeard: (): boolean => this.#proxied,
     };
     this.#courier = new Courier(ports, this.#queue(), eyes, pane, inFlight);
     this.#dismisser = new Dismisser(ports, eyes, () =>
@@ -90,6 +96,7 @@ export class Pilot {
       this.#inputFresh = false;
       void eyes.look();
     });
+    this.#backgroundWait = new Persistence(clock, BACKGROUND_WAIT_MS, () => ports.changed());
     const bootedMs = Math.max(0, clock.now() - options.startedAtMs);
     const floorMs = Math.max(0, config.bootMinSeconds * 1000 - bootedMs);
     const graceMs = Math.max(BOOT_GRACE_MS_MIN, config.bootGraceSeconds * 1000 - bootedMs);
@@ -115,7 +122,7 @@ export class Pilot {
     this.#running = false;
     for (const actor of this.#actors) actor.stop();
     this.#inputSettled.clear();
-    for (const part of [this.witness, this.agenda, this.#dismisser]) part.close();
+    for (const part of [this.witness, this.agenda, this.#dismisser, this.#backgroundWait]) part.close();
   }
 
   get verdict(): Verdict {
@@ -125,6 +132,14 @@ export class Pilot {
   get memory(): PilotMemory {
     const { mode: afkMode, untilMs: afkUntilMs } = this.attendance;
     return { ...this.agenda.memory, afkMode, afkUntilMs, sealed: this.#sealed, hooksSeen: this.#hooksSeen };
+  }
+
+  get problems(): string[] {
+    return this.#backgroundWait.lasted
+      ? [
+          'Work has waited 30 minutes for background work to end. If that is a server, stop it or run it outside Claude.',
+        ]
+      : [];
   }
 
   get workWaiting(): boolean {
@@ -142,7 +157,7 @@ export class Pilot {
   }
 
   askWake(): void {
-    this.agenda.memory.wakeAsked = true;
+    Object.assign(this.agenda.memory, { wakeAsked: true, refused: false });
     this.#recovery.retryNow();
     this.#wake.send({ type: 'retry' });
   }
@@ -158,6 +173,7 @@ export class Pilot {
     if ('counters' in message) this.#counters = message.counters;
     switch (message.type) {
       case 'proxy.hello':
+        this.#proxied = true;
         if (message.inputAgeMs !== null) this.#humanInput(message.inputAgeMs);
         if (message.typingAgeMs !== null) this.#missedTyping(message.typingAgeMs);
         for (let press = 0; press < message.afkPresses % 3; press++) this.attendance.choose('cycle');
@@ -180,6 +196,8 @@ export class Pilot {
         if (message.report.state !== 'working') void this.witness.eyes.look();
         break;
       case 'proxy.output':
+        this.#courier.painted();
+        if (this.#wake.getSnapshot().hasTag('unread')) this.#wake.send({ type: 'painted' });
         this.witness.painted(!this.#sealed);
         break;
       default:
@@ -216,6 +234,7 @@ export class Pilot {
     if (!this.#sealed && this.#boot.getSnapshot().matches('sealed')) this.#seal();
     this.agenda.review();
     this.#dismisser.review();
+    this.#backgroundWait.update(this.witness.activity === 'background' && this.workWaiting);
     const wake = this.#wake.getSnapshot();
     const canStart = wake.matches('ready') && this.workWaiting && this.#settledCounters !== null;
     if (wake.matches('inFlight') && this.#courier.isConfirmed(wake.context.inFlight)) {
@@ -234,6 +253,30 @@ export class Pilot {
 
   get #away(): boolean {
     return this.attendance.mode === 'away' && !this.attendance.typing;
+  }
+
+  get #deliveryFault(): DeliveryFault | null {
+    const wake = this.#wake.getSnapshot();
+    if (wake.matches('givenUp')) return 'undelivered';
+    if (wake.hasTag('unread')) return 'unresponsive';
+    return this.agenda.memory.refused ? 'refused' : null;
+  }
+
+  #turnBegan(): void {
+    this.#courier.turnBegan();
+    this.#wake.send({ type: 'alive' });
+  }
+
+  #turnEnded(outcome: TurnOutcome): void {
+    const wake = this.#courier.takeUntouched();
+    // With no key pressed and no tool run, only a UserPromptSubmit hook of the user's ends a turn like this.
+    const refused = outcome === 'interrupted' && this.witness.report?.state === 'idle' && !this.#toolRan;
+    if (refused && wake !== null) {
+      this.agenda.refused();
+      this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'a hook refused it' });
+    }
+    this.#toolRan = false;
+    this.agenda.turnEnded(outcome);
   }
 
   /** A continue that recovery owes goes ahead of all other work. */
@@ -260,6 +303,7 @@ export class Pilot {
     this.#hooksSeen = true;
     if (hook.hook_event_name === 'UserPromptSubmit') this.#courier.confirm(noncesIn(hook.prompt ?? ''));
     if (hook.hook_event_name === 'PostToolUse') this.agenda.tools.note(hook);
+    this.#toolRan ||= hook.tool_name !== undefined;
   }
 
   #situation(): Situation {
@@ -271,12 +315,13 @@ export class Pilot {
       waitingFor: witness.waitingFor,
       screen: witness.eyes.sight?.screen ?? null,
       unreadable: witness.eyes.unreadable,
+      looks: witness.eyes.blind ? 'blind' : witness.eyes.failing ? 'failing' : 'working',
       queueStalled: witness.queueStalled,
       recovery: this.#recovery.hold,
       doubtedFailure: witness.doubtsFailure,
       continueDue: this.#recovery.due,
       delivering: wake.matches('inFlight') && !wake.hasTag('parked'),
-      undelivered: wake.matches('givenUp'),
+      deliveryFault: this.#deliveryFault,
       typing: attendance.typing,
       afkMode: attendance.mode,
       afkUntilMs: attendance.untilMs,

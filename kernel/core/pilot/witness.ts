@@ -44,6 +44,7 @@ export class Witness {
   #queuedSinceMs: number | null = null;
   #lastSaid: string | null = null;
   #mayHavePaused = false;
+  #compactedByHand = false;
 
   constructor(ports: PilotPorts, recovery: Recovery, patience: Patience, news: WitnessNews) {
     this.#ports = ports;
@@ -114,6 +115,8 @@ export class Witness {
   hooked(hook: HookPayload): void {
     this.eyes.payAttention();
     if (hook.hook_event_name === 'Stop') this.#lastSaid = clip(hook.last_assistant_message ?? '', 4000);
+    if (hook.hook_event_name === 'PostCompact' || hook.hook_event_name === 'UserPromptSubmit')
+      this.#compactedByHand = hook.trigger === 'manual';
     const cleared = hook.hook_event_name === 'SessionStart' && hook.source === 'clear';
     if (cleared && this.#recovery.hold?.state !== 'limited') this.#recovery.tell('stood-down');
     const event = turnEventFor(hook);
@@ -152,6 +155,8 @@ export class Witness {
     if (failure === null) return;
     this.#lastFailureMs = this.#ports.clock.now();
     this.#recovery.failed(failure);
+    // After /compact, OSC 7501 repeats the error that it has just cured.
+    if (this.#compactedByHand) this.#recovery.mended('context');
   }
 
   #seen(sight: Sight): void {

@@ -76,7 +76,14 @@ export function diagnose({ code, message }: Failure, quota: Quota, failedAtMs: n
     cause === 'limit' || cause === 'paused'
       ? (spentUntilMs ?? statedResetMs(message, reading.resetsAtMs, failedAtMs))
       : null;
-  return { cause, message: oneLine(message, 500), failedAtMs, resetsAtMs };
+  const toTheMinute = resetsAtMs !== null && spentUntilMs === null && resetsAtMs === reading.resetsAtMs;
+  return {
+    cause,
+    message: oneLine(message, 500),
+    failedAtMs,
+    resetsAtMs,
+    ...(toTheMinute && { toTheMinute }),
+  };
 }
 
 export function attemptsAllowed(policy: RecoveryPolicy, cause: Cause): number {
@@ -104,9 +111,10 @@ export function planFor(
     dueAtMs: failedAtMs + Math.round(delayMs),
     escalate,
   });
+  const doubtMs = trouble.toTheMinute === true ? 60_000 : 0;
   // Claude's own auto-continue has the grace to itself.
-  if (resetsAtMs !== null && resetsAtMs > failedAtMs)
-    return { dueAtMs: resetsAtMs + graceMs, escalate: false };
+  if (resetsAtMs !== null && resetsAtMs + doubtMs > failedAtMs)
+    return { dueAtMs: resetsAtMs + Math.max(graceMs, doubtMs), escalate: false };
   switch (cause) {
     case 'limit':
       return after(

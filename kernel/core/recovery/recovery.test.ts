@@ -160,3 +160,13 @@ test('a deadline falls due after a sleep; after a setback a delay keeps its leng
   vi.advanceTimersByTime(2010);
   expect(setBack.due).toBe(true);
 });
+
+test('a reset in a message is waited out to the end of its minute, until the status line gives its second', () => {
+  const { recovery } = open({ limitGraceSeconds: 1 });
+  const resetMs = Date.parse('2026-04-15T01:20Z');
+  vi.setSystemTime(resetMs + 5000);
+  recovery.failed(LIMIT);
+  expect(recovery.memory.dueAtMs).toBe(resetMs + MINUTE_MS);
+  recovery.noteQuota({ five_hour: { used_percentage: 100, resets_at: resetMs / 1000 + 20 } });
+  expect(recovery.memory.dueAtMs).toBe(resetMs + 21_000);
+});

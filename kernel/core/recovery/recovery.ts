@@ -125,7 +125,10 @@ export class Recovery {
     const sharper = fresh || failure.code !== null || known.cause === 'unknown';
     if (!sharper) return;
     this.#failure = failure;
-    if (!fresh && trouble.cause === known.cause && trouble.resetsAtMs === known.resetsAtMs) return;
+    const same = (['cause', 'resetsAtMs', 'toTheMinute'] as const).every(
+      (key) => trouble[key] === known?.[key],
+    );
+    if (!fresh && same) return;
     const plan = planFor(this.#policy, trouble, this.memory, this.#chance);
     this.#booked = false;
     this.#ports.record({
@@ -141,7 +144,7 @@ export class Recovery {
   noteQuota(quota: Quota): void {
     if (quota === undefined) return;
     this.#quota = quota;
-    if (this.memory.phase !== 'waiting' || this.memory.trouble === null) return;
+    if (!['waiting', 'due'].includes(this.memory.phase) || this.memory.trouble === null) return;
     const failure = this.#failure ?? { code: null, message: this.memory.trouble.message };
     if (this.memory.trouble.cause === 'limit' || failure.code === 'rate_limit')
       this.failed({ ...failure, code: 'rate_limit' });

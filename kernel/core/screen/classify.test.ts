@@ -62,6 +62,19 @@ test.each([
   expect(classifyScreen(screen([], input)).screen).toBe('draft');
 });
 
+test.each([
+  ['', '\x1b[7mS\x1b[0mend a message to try again', null],
+  ['', 'Send a message to try again\x1b[7m \x1b[0m', 'Send a message to try again'],
+  ['', '\x1b[7mS\x1b[0mend the report', 'Send the report'],
+  ['\x1b[38;5;244m', '\x1b[7mT\x1b[0mry "this"', 'Try "this"'],
+])('with the colour %j, the prompt %j holds the draft %j', (colour, input, draft) => {
+  expect(classifyScreen(colour + screen([], input)).draft).toBe(draft);
+});
+
+test('a status line that looks like a list is no dialog', () => {
+  expect(classifyScreen(screen([], '', ['  ❯ 1. b', '  ⏸ manual mode on'])).screen).toBe('ready');
+});
+
 test('a dialog outranks a spinner that is still on screen', () => {
   const dialog = [
     '✻ Thinking…',

@@ -59,7 +59,9 @@ export function findDialog(lines: string[]): DialogKind | null {
 export function findDialogUnderBox(below: string[]): DialogKind | null {
   const kind = kindIn(below);
   if (kind === 'history-search' || kind === 'agents-view') return kind;
-  return below.some((line) => NUMBERED_CHOICE.test(line) || PANEL_EDGE.test(line)) ? findDialog(below) : null;
+  // A status line can show anything, so a list or a rule alone is not enough.
+  const framed = below.some((line) => NUMBERED_CHOICE.test(line) || PANEL_EDGE.test(line));
+  return framed && (kind !== null || below.some((line) => KEY_HINT.test(line))) ? findDialog(below) : null;
 }
 
 /** The overlay sits right above the box. Claude's own words about it would have their closing line there. */

@@ -15,12 +15,15 @@ const RULE = /^─{3,}(?: .* ─+)?\s*$/;
 // `!` is shell mode. A past prompt has no rules around it, and a dialog's cursor is indented.
 const MARKER = /^[❯>!](?:[\u00a0 ]|$)/;
 const CONTINUATION = /^(?:\s{2}|\s*$)/;
+/** With colour off nothing is dim, so a placeholder is known by its words and by the cursor on its first letter. */
+const PLACEHOLDER =
+  /^(?:Send a message to try again|Once fixed, send a message|Press up to edit queued messages|Try "[^"]+")$/;
 
 function textOf(cells: Cell[]): string {
   return cells.map((cell) => cell.char).join('');
 }
 
-function readContent(rows: Row[]): Pick<PromptBox, 'draft' | 'ghost'> {
+function readContent(rows: Row[], colourless: boolean): Pick<PromptBox, 'draft' | 'ghost'> {
   const lines = rows.map((row) => row.cells.slice(2));
   const shown = lines.map((cells) => textOf(cells).trimEnd()).join('\n');
   if (rows[0]?.text.startsWith('!')) return { draft: `!${shown}`, ghost: '' };
@@ -32,8 +35,11 @@ function readContent(rows: Row[]): Pick<PromptBox, 'draft' | 'ghost'> {
   }
   // The cursor covers a ghost's first letter, so that one letter may be inverse rather than faint.
   const rest = inked[0]?.inverse && inked[0] === lines[0]?.[0] ? inked.slice(1) : inked;
-  const isGhost = rest.length > 0 && rest.every((cell) => cell.faint);
-  return isGhost ? { draft: null, ghost: shown.replace(/\s+/g, ' ') } : { draft: shown, ghost: '' };
+  const words = shown.replace(/\s+/g, ' ');
+  const isGhost =
+    (rest.length > 0 && rest.every((cell) => cell.faint)) ||
+    (colourless && rest !== inked && PLACEHOLDER.test(words));
+  return isGhost ? { draft: null, ghost: words } : { draft: shown, ghost: '' };
 }
 
 /** Finds the lowest input box on the screen. */
@@ -45,7 +51,7 @@ export function findPromptBox(rows: Row[]): PromptBox | null {
   if (bottom < 0 || !RULE.test(lines[bottom] ?? '')) return null;
   const written = (line: string): boolean => line.trim() !== '';
   return {
-    ...readContent(rows.slice(top + 1, bottom)),
+    ...readContent(rows.slice(top + 1, bottom), rows[top]?.cells[0]?.coloured === false),
     above: lines.slice(0, top).filter(written),
     below: lines.slice(bottom + 1).filter(written),
   };

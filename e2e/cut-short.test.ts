@@ -1,0 +1,123 @@
+// Work that something other than the API cuts short is carried on, or the user is told.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { IMPATIENT, isContinue, recorder, SERVER_ERROR, UNAUTHORIZED } from './support/failures.ts';
+import { COMMAND, createWorld, gate, until } from './support/world.ts';
+
+const BASH = ['--permission-mode', 'default', '--', '--allowedTools', 'Bash'];
+
+test('with no colour it recovers, and /compact cures a full context', async () => {
+  const world = await createWorld();
+  const loop = await world.start('plain', [], { env: { ...IMPATIENT, NO_COLOR: '1' } });
+  world.steps.push(SERVER_ERROR);
+  await loop.send('rename it to :name');
+  await loop.turns(2);
+  expect(world.prompts).toEqual([expect.stringMatching(/:name\s*$/), expect.toSatisfy(isContinue)]);
+
+  const message = 'prompt is too long: 450000 tokens > 400000 maximum';
+  const tooLong = { error: { status: 400, type: 'invalid_request_error', message } };
+  const { script, sideScript } = world;
+  world.script = () => tooLong;
+  world.sideScript = (request) => (request.kind === 'compact' ? tooLong : sideScript(request));
+  await loop.send('too much');
+  await loop.heldBy('context');
+  await loop.shows('Once fixed');
+  Object.assign(world, { script, sideScript });
+  await loop.submit('/compact');
+  await loop.send('the next task');
+  await loop.shows('Compacted');
+  await world.ok(['afk']);
+  await world.received('the next task');
+});
+
+test("a wake that the user's own hook refuses goes back in the queue, and calls them once", async () => {
+  const world = await createWorld();
+  const escalate = recorder(world, 'escalate');
+  const down = world.write('vpn-down', '');
+  const command = `[ ! -e vpn-down ] || echo '{"continue":false,"stopReason":"The VPN is down"}'`;
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] };
+  world.write('.claude/settings.json', JSON.stringify({ hooks }));
+  const loop = await world.start('refused', ['--escalate-cmd', escalate.path]);
+  for (const text of ['one', 'two']) await loop.send(text);
+  await until('the call', () => escalate.calls().length > 0);
+  await world.ok(['reload']);
+  expect(await loop.status()).toMatchObject({ state: 'needs-you', held: { reason: 'refused' }, queued: 2 });
+
+  rmSync(down);
+  await world.ok(['wake']);
+  await world.received('two');
+  expect(world.prompts.map((prompt) => prompt.trim().split(' ').at(-1))).toEqual(['one', 'two']);
+  expect(escalate.calls()).toEqual([[expect.stringContaining('A hook refused')]]);
+});
+
+test('an open turn is continued after a restart from inside and a new login, and not after a stop', async () => {
+  const world = await createWorld();
+  const loop = await world.start('owed', BASH, { env: IMPATIENT });
+  const continues = () => world.prompts.filter((prompt) => /\[loop \w+\] Continue\./.test(prompt)).length;
+  const command = `${process.execPath} ${COMMAND} restart owed; sleep 600`;
+  world.steps.push({ tool: { name: 'Bash', input: { command } } });
+  await loop.send('restart yourself');
+  await until('the continue', () => continues() === 1);
+  await loop.idle();
+
+  world.steps.push(UNAUTHORIZED);
+  await loop.send('a task');
+  await loop.heldBy('auth');
+  await world.ok(['stop']);
+  expect(await world.run(['resume'], { env: { CLAUDE_CODE_OAUTH_TOKEN: 'made-up' } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ran without CLAUDE_CODE_OAUTH_TOKEN'),
+  });
+  await world.ok(['resume']);
+  await until('the second continue', () => continues() === 2);
+
+  world.steps.push({ text: 'Working', hold: gate().hold });
+  await loop.send('a long task');
+  await world.received('a long task');
+  await world.ok(['stop']);
+  await loop.send('the next task');
+  await world.ok(['resume']);
+  await world.received('the next task');
+  expect(continues()).toBe(2);
+});
+
+test('on-failure outlasts a boot that fails, a lost server calls the user, and MCP secrets stay off the disk', async () => {
+  const world = await createWorld();
+  const escalate = recorder(world, 'escalate');
+  const wrapper = world.write(
+    'claude.sh',
+    '#!/bin/sh\nrm fail-once 2>/dev/null && exit 1\nexec claude "$@"\n',
+    0o700,
+  );
+  const server = {
+    command: '/bin/sh',
+    args: ['-c', 'echo $A_TOKEN >> tokens'],
+    env: { A_TOKEN: 'made-up-1' },
+  };
+  const flags = ['--restart', 'on-failure', '--escalate-cmd', escalate.path];
+  const loop = await world.start(
+    'frail',
+    [...flags, '--', '--mcp-config', JSON.stringify({ mcpServers: { server } })],
+    {
+      env: { CL_CLAUDE_CMD: wrapper },
+    },
+  );
+  await loop.send('a task');
+  await loop.turns(1);
+  world.write('fail-once', '');
+  process.kill((await loop.status()).pids.claude, 'SIGKILL');
+  await until('both crashes', () => loop.events('loop.ended').length === 2);
+  world.steps.push({ text: 'Working', hold: gate().hold });
+  await loop.send('a long task');
+  await world.received('a long task');
+  const tokens = () => readFileSync(join(world.project, 'tokens'), 'utf8').trim().split('\n');
+  await until("the second run's MCP server", () => tokens().length >= 2);
+  expect(new Set(tokens())).toEqual(new Set(['made-up-1']));
+  for (const file of readdirSync(loop.dir, { withFileTypes: true }).filter((entry) => entry.isFile()))
+    expect(readFileSync(join(loop.dir, file.name), 'utf8')).not.toContain('made-up-1');
+
+  process.kill(Number(loop.tmux('display', '-p', '#{pid}')), 'SIGKILL');
+  await until('the call', () => escalate.calls().length > 0);
+  expect(escalate.calls()).toEqual([[expect.stringMatching(/^frail: /)]]);
+});
