@@ -48,6 +48,23 @@ test('an iteration ends at its own cap, and concurrent items share one ceiling',
   expect([status.outcome, status.spendUsd, served.usd]).toEqual(['budget', 1.6, expect.closeTo(1.6, 9)]);
 });
 
+test('a Stop hook of the project’s that never lets go cannot take concurrent items past the ceiling', async () => {
+  const { world, agent, served, run, git } = await createGoalWorld();
+  const hooks = [{ type: 'command', command: 'echo Keep going >&2; exit 2' }];
+  world.write('.claude/settings.json', JSON.stringify({ hooks: { Stop: [{ hooks }] } }));
+  git('add', '.');
+  git('commit', '--quiet', '-m', 'Never stop');
+  const pair = gate();
+  agent.script = () => {
+    if (served.requests === 1) pair.open();
+    return { inputTokens: FORTY_CENTS, hold: pair.hold };
+  };
+  const { status } = await run('driven', { strategy: { type: 'orchestrator', items: ['a', 'b'] }, guardrails: TWO_DOLLARS });
+  expect(world.requests.at(-1)?.raw).toContain('Keep going');
+  expect([status.outcome, status.spendUsd]).toEqual(['budget', expect.closeTo(served.usd, 9)]);
+  expect(served.usd).toBeLessThanOrEqual(2);
+});
+
 test('with 20 random SIGKILLs each $2 run is served something, none more than $2, and none records less', async () => {
   const { world, agent, define } = await createGoalWorld();
   let seed = 20_240_229;

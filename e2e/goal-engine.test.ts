@@ -1,12 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createGoalWorld, FIXED, TEST, write } from './support/goals.ts';
+import { bash, createGoalWorld, FIXED, isJudge, TEST, write } from './support/goals.ts';
 import { gate, until } from './support/world.ts';
 
 const OVERLOADED = { status: 529, type: 'overloaded_error', message: 'Overloaded' };
 const toolsOf = (raw: string): string[] => JSON.parse(raw).tools.map(({ name }: { name: string }) => name);
-const isJudge = (raw: string) => raw.includes('You are the judge');
 
 test.for(['cli', 'sdk'])(
   'with the %s backend an errand edits a repository until its test passes',
@@ -67,6 +66,8 @@ test('an agent that only claims success is stopped, whatever its verifier writes
   const { code, status, loop } = await run('liar', { verifier: { command: `date +%N > log.txt; ${TEST}` } });
   expect([code, status.outcome, status.goal?.iteration]).toEqual([1, 'no-progress', 3]);
   expect(loop.events('stuck').map(({ detector }) => detector)).toEqual(['cost_no_progress']);
+  // Nothing can be left running in the background while the verifier looks.
+  expect(world.requests[0].raw).not.toContain('"run_in_background"');
   const refused = await world.run(['run', define('liar')]);
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('claude-loop resume liar')]);
 });

@@ -13,6 +13,7 @@ export const TEST = `${process.execPath} add.test.mjs`;
 const priceOf = (inputTokens = 1200) => (inputTokens * 4 + 20 * 20) / 1e6;
 export const FORTY_CENTS = 99_900;
 
+export const isJudge = (raw: string) => raw.includes('You are the judge');
 export const bash = (command: string): Step => ({ tool: { name: 'Bash', input: { command } } });
 export const write = (path: string, content: string): Step => ({
   tool: { name: 'Write', input: { file_path: path, content } },

@@ -2,17 +2,16 @@
 import type { Verdict } from '../contract/goal-events.ts';
 import type { GoalStatus, Work } from '../contract/goal-status.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural, visibleText } from '../core/text.ts';
 import { tokenCount } from '../core/trace.ts';
+import { nextCommand } from '../goal/next-command.ts';
 
 export type Fact = [label: string, value: string | null];
 
 const COMMAND_CHARS_MAX = 20_000;
 
-/** Cents, and finer only for an amount that would otherwise read as nothing. */
-export function dollars(usd: number): string {
-  return `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
-}
+export { dollars };
 
 export function indented(text: string): string {
   return visibleText(text.replace(/\p{Cc}\[[\d;]*m/gu, ''))
@@ -47,18 +46,6 @@ function workFacts({ item, folder, isolated, branch, review, take, discard }: Wo
   ];
 }
 
-/** What carries the run on from here; null if it needs nothing. */
-function nextCommand({ name, state, outcome, spendUsd }: LoopStatus, goal: GoalStatus): string | null {
-  const resume = `claude-loop resume ${name}`;
-  if (goal.gate !== null) return `${resume} --approve`;
-  if (state !== 'stopped' || outcome === 'done' || goal.sim !== null) return null;
-  const raised = {
-    budget: `--budget ${Math.ceil(Math.max(spendUsd, goal.budgetUsd) * 2)}`,
-    iterations: `--max-iterations ${goal.maxIterations * 2}`,
-  };
-  return outcome === 'budget' || outcome === 'iterations' ? `${resume} ${raised[outcome]}` : resume;
-}
-
 export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
   const { iteration, maxIterations, stage, assumedUsd, lastVerdict, lastSaid, gate, items } = goal;
   const assumed =
@@ -81,6 +68,6 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     ]),
     ['gate', gate && `${oneLine(gate.gate)}: ${oneLine(`${gate.tool} ${gate.summary}`, 2000)}`],
     ...goal.work.flatMap(workFacts),
-    [gate === null ? 'continue' : 'approve', nextCommand(status, goal)],
+    [gate === null ? 'continue' : 'approve', nextCommand(status)],
   ];
 }

@@ -14,6 +14,9 @@ export const outcomeSchema = z.enum([
 ]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+/** What has run out, when the outcome is `budget`. */
+export const capSchema = z.enum(['usd', 'tokens', 'time']);
+
 export const tokensSchema = z.object({
   input: z.number(),
   output: z.number(),

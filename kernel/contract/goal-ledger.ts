@@ -1,6 +1,7 @@
 // ledger.json: all that a goal needs to carry on. It is flushed to disk before any money is spent.
 import * as z from 'zod';
 import {
+  capSchema,
   denialSchema,
   gatedCallSchema,
   outcomeSchema,
@@ -80,7 +81,7 @@ const repositorySchema = z.object({
 });
 export type Repository = z.infer<typeof repositorySchema>;
 
-const conclusionSchema = z.object({ outcome: outcomeSchema, text: z.string() });
+const conclusionSchema = z.object({ outcome: outcomeSchema, text: z.string(), cap: capSchema.optional() });
 export type Conclusion = z.infer<typeof conclusionSchema>;
 
 export const ledgerSchema = z.object({
@@ -102,6 +103,8 @@ export const ledgerSchema = z.object({
       tools: z.array(z.string()).default([]),
     })
     .prefault({}),
+  /** Of the `.loop.ts` file, when the user last named it. */
+  codeHash: z.string().nullable().default(null),
   repository: repositorySchema.nullable().default(null),
   /** Empty until the strategy has laid them out. */
   lanes: z.array(laneSchema).default([]),

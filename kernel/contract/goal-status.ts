@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import {
+  capSchema,
   denialSchema,
   gatedCallSchema,
   simSchema,
@@ -34,6 +35,7 @@ export const goalStatusSchema = z.object({
   iteration: z.int(),
   maxIterations: z.int(),
   budgetUsd: z.number(),
+  spentCap: capSchema.optional(),
   /** The part of the spend that was assumed after crashes. */
   assumedUsd: z.number(),
   tokens: tokensSchema,

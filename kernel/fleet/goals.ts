@@ -10,6 +10,7 @@ import { dollars } from '../core/goal/budget.ts';
 import { remainsOf } from '../goal/at-rest.ts';
 import { Books, readLedger } from '../goal/books.ts';
 import { type DryRun, dryRun } from '../goal/dry-run.ts';
+import { codeHashOf } from '../goal/pinned-code.ts';
 import { amended, renew, type ResumeOptions } from '../goal/renewal.ts';
 import {
   findCheckpoint,
@@ -21,6 +22,7 @@ import {
 import { Vault } from '../goal/vault.ts';
 import { appendEvent } from '../store/journal.ts';
 import { writePlate } from '../store/loop-files.ts';
+import { MARK_VARIABLE } from '../store/marked.ts';
 import { type LoopPaths, loopPaths } from '../store/paths.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { goalPaths, goalPlate, type GoalRequest } from './goal-plate.ts';
@@ -47,6 +49,17 @@ function refuseUnfinished(paths: LoopPaths): void {
   if (!running && (earlier.sim !== null || (ledger !== null && isSpent(ledger)))) return;
   throw new LoopError(
     `${name} is ${running ? 'still running' : 'unfinished'}, and has spent ${dollars(ledger?.spendUsd ?? 0)}. Carry on with: claude-loop resume ${name}, or drop it with: claude-loop rm ${name}`,
+  );
+}
+
+/** A new run takes the last one's worktrees. */
+async function refuseUntaken(paths: LoopPaths, env: Environment): Promise<void> {
+  const { name } = paths;
+  const earlier = predecessor(paths, 'goal');
+  const unmerged = (earlier && (await remainsOf(paths, earlier, env)?.vault.unmerged())) ?? [];
+  if (unmerged.length === 0) return;
+  throw new LoopError(
+    `The last run of ${name} has unmerged work on ${unmerged.join(', ')}. Take or discard it as \`claude-loop status ${name}\` shows, or choose another --name.`,
   );
 }
 
@@ -87,6 +100,7 @@ export async function startGoal(
   const plate = goalPlate(paths, request, env);
   const { name, definition, cwd, sim } = plate;
   refuseUnfinished(paths);
+  await refuseUntaken(paths, env);
   const found = sim === null ? await findCheckpoint(name, cwd, env) : null;
   // A remote's copy of a run that has since been done here is only behind.
   if (
@@ -106,7 +120,7 @@ export async function startGoal(
     const books = new Books(
       paths,
       definition,
-      ledgerSchema.parse({ version: 1, goalId: randomUUID(), repository }),
+      ledgerSchema.parse({ version: 1, goalId: randomUUID(), repository, codeHash: codeHashOf(plate) }),
     );
     await new Vault(paths, plate, books, env).begin();
     books.save();
@@ -186,6 +200,8 @@ export async function resumeGoal(
   const paths = typeof target === 'string' ? loopPaths(root, target) : goalPaths(root, target);
   const { request, ledger, found } = await findGoal(paths, given, withoutParentMarkers(callerEnv));
   const loop = predecessor(paths, 'goal') === null ? null : openLoop(root, paths.name);
+  if (loop !== null && callerEnv[MARK_VARIABLE]?.startsWith(loop.plate.runId) === true)
+    throw new LoopError(`${paths.name} cannot be resumed, approved or given more by a command of its own.`);
   const running = loop !== null && isRunning(loop);
   // A kernel that waits for a credential or a login is given this caller's.
   const wanting = loop?.status.state === 'needs-you' && loop.status.held?.reason !== 'gate';
@@ -212,6 +228,7 @@ export async function resumeGoal(
     // Read again, as stopping has settled what was in flight.
     const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
     if (found !== null) latest.repository = await restoreRepository(paths, found, plate.cwd, env);
+    if (given !== null) latest.codeHash = codeHashOf(plate);
     const approved = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
     new Books(paths, plate.definition, latest).save();
     appendEvent(paths.journal, runBegan(plate, latest, true));

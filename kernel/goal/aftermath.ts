@@ -80,7 +80,7 @@ export async function lastCheckpoint({ books, vault }: Remains, subject: string)
 
 export function runEnded({ ledger }: Books): LoopEvent[] {
   const { goalId, conclusion, iterations, spendUsd, tokens } = ledger;
-  return conclusion === null
-    ? []
-    : [{ type: 'run.ended', goalId, ...conclusion, iterations, spendUsd, tokens }];
+  if (conclusion === null) return [];
+  const { outcome, text } = conclusion;
+  return [{ type: 'run.ended', goalId, outcome, text, iterations, spendUsd, tokens }];
 }

@@ -195,7 +195,7 @@ export class GoalDriver implements Driver {
     if (this.#atGate || this.#lacking !== null) return;
     books.ledger.wallMs += elapsedMs;
     if (books.ledger.wallMs >= limitMs)
-      this.#halt({ outcome: 'budget', text: `Ran out of its ${formatDuration(limitMs)}` });
+      this.#halt({ outcome: 'budget', cap: 'time', text: `Ran out of its ${formatDuration(limitMs)}` });
     this.#heed(this.#detectors.tick(Date.now()));
   }
 

@@ -10,8 +10,8 @@ import type { LoopPaths } from '../store/paths.ts';
 import { shellQuote } from '../store/run-command.ts';
 import type { Turn } from './run.ts';
 
-/** A request waits on the first and the last, and a tool on the second. */
-const HOOKED = ['UserPromptSubmit', 'PreToolUse', 'PostToolBatch'];
+/** A tool waits on the first, and a request on the others. */
+const HOOKED = ['PreToolUse', 'UserPromptSubmit', 'PostToolBatch', 'Stop'];
 const JUDGE_TOOLS = ['Read', 'Glob', 'Grep'];
 
 export function requireProxy(): string {

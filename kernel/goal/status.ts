@@ -26,6 +26,7 @@ export function ledgerStatus(
       iteration: iterations,
       maxIterations: definition.guardrails.maxIterations,
       budgetUsd: definition.guardrails.budgetUsd,
+      ...(conclusion?.cap !== undefined && { spentCap: conclusion.cap }),
       stage: first === undefined || conclusion !== null ? null : (stageOf(definition, first)?.name ?? null),
       gate: lanes.find(({ gate }) => gate !== null)?.gate ?? null,
       items: lanes.flatMap(({ item, state, ticks }) => (item === null ? [] : [{ item, state, ticks }])),

@@ -50,9 +50,9 @@ function outOfBudget({ books, plate }: Run): Conclusion {
   const { spendUsd, tokens } = books.ledger;
   const { budgetUsd, maxTokens } = plate.definition.guardrails;
   const text = books.tokensUsedUp
-    ? `Used ${totalTokens(tokens)} of ${maxTokens ?? 0} tokens`
+    ? `Used ${totalTokens(tokens)} of ${maxTokens ?? 0} tokens. Raise the ceiling in its file to go on`
     : `Spent ${dollars(spendUsd)} of ${dollars(budgetUsd)}, which leaves no headroom of ${dollars(books.headroomUsd)} for another request`;
-  return { outcome: 'budget', text };
+  return { outcome: 'budget', text, cap: books.tokensUsedUp ? 'tokens' : 'usd' };
 }
 
 /** What forbids this lane another iteration; null if nothing does. */
@@ -147,9 +147,9 @@ export async function pursue(
   if (conclusions.length < ends.length) return 'gated';
   const unmet = conclusions.filter(({ outcome }) => outcome !== 'done');
   // A cap is what the user can raise, so it is named before an item that is stuck.
-  const { outcome, text } = unmet.find((end) => end.outcome !== 'no-progress') ??
+  const end: Conclusion = unmet.find(({ outcome }) => outcome !== 'no-progress') ??
     unmet[0] ?? { outcome: 'done', text: books.ledger.lastVerdict?.summary ?? 'The verifier passed' };
-  if (lanes.length === 1) return { outcome, text };
+  if (lanes.length === 1) return end;
   const tally = `${lanes.length - unmet.length} of ${plural(lanes.length, 'item')} passed`;
-  return { outcome, text: outcome === 'done' ? tally : `${tally}. ${text}` };
+  return { ...end, text: end.outcome === 'done' ? tally : `${tally}. ${end.text}` };
 }

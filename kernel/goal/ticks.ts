@@ -11,6 +11,7 @@ import { callLoopFunction } from './definitions/code.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { Bench } from './judge.ts';
 import { simulatedVerdict } from './mock-backend.ts';
+import { requirePinnedCode } from './pinned-code.ts';
 import { laneEnvironment, type Run, type TurnEnd, type TurnResult } from './run.ts';
 import { plainText, SAID_CHARS_MAX } from './tracer.ts';
 import { FUNCTION_TIMEOUT_MS, verify } from './verify.ts';
@@ -200,9 +201,11 @@ export class Ticks {
     };
   }
 
+  /** Asked for just before the loop's own functions run. */
   #context(): LoopContext {
     const { plate, books, vault } = this.#run;
     const lane = this.#lane;
+    requirePinnedCode(plate, books.ledger);
     return {
       iter: lane.ticks,
       goal: plate.definition.goal,

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Checkpoint, Lane, Ledger, Repository } from '../contract/goal-ledger.ts';
 import type { Work } from '../contract/goal-status.ts';
@@ -16,6 +16,8 @@ import { checkpointPath, Git } from './git.ts';
 export const TRAILER = 'Loop-Checkpoint';
 const FORK_SUFFIX = '-continued';
 const DIFF_CHARS_MAX = 60_000;
+/** No system has a path with more names than this. */
+const PATH_DEPTH_MAX = 2048;
 
 export function itemBranchPrefix({ branch }: Repository): string {
   return `${branch.replaceAll(FORK_SUFFIX, '')}-item-`;
@@ -35,6 +37,16 @@ function portableDefinition(definition: GoalDefinition): GoalDefinition | null {
   return definition.code === null && Object.keys(definition.runner.mcpServers).length === 0
     ? definition
     : null;
+}
+
+/** With links resolved, though the file may not exist yet. */
+function physicalPath(path: string): string {
+  const names = path.split('/');
+  for (let known = Math.min(names.length, PATH_DEPTH_MAX); known > 1; known--) {
+    const folder = names.slice(0, known).join('/');
+    if (existsSync(folder)) return [realpathSync(folder), ...names.slice(known)].join('/');
+  }
+  return path;
 }
 
 /** Where a goal's work is: its folders, and its checkpoints in git. */
@@ -66,6 +78,14 @@ export class Vault {
   folderOf(lane: Lane): string {
     const repository = this.#repository;
     return repository?.isolated === true ? resolve(this.#topOf(lane), repository.prefix) : this.#plate.cwd;
+  }
+
+  /** Whether the file is one of ours, another lane's, or in the folder that a worktree is there to spare. */
+  isOutOfBounds(lane: Lane, file: string): boolean {
+    const path = physicalPath(resolve(this.folderOf(lane), file));
+    const holds = (folder: string): boolean => `${path}/`.startsWith(`${physicalPath(folder)}/`);
+    if (this.#repository?.isolated !== true) return holds(this.#paths.root);
+    return !holds(this.#topOf(lane)) && (holds(this.#paths.root) || holds(this.#git.folder));
   }
 
   /** Gives the lane its worktree, if it should have one and has none. */

@@ -3,7 +3,7 @@ import type { HookPayload } from '../contract/claude.ts';
 import { messageOf } from '../contract/errors.ts';
 import { fits } from '../core/goal/budget.ts';
 import { SIDE_TOOLS } from '../core/goal/meter.ts';
-import { commandOf, gateFor, slipsThrough, type ToolCall, toolRules } from '../core/goal/tool-rules.ts';
+import { commandOf, editedFile, gateFor, slipsThrough, type ToolCall, toolRules } from '../core/goal/tool-rules.ts';
 import { clip, oneLine } from '../core/text.ts';
 import { pollFor } from '../store/waiting.ts';
 import type { Halt, Run, Turn } from './run.ts';
@@ -53,10 +53,19 @@ export class Warden {
 
   async answer(payload: HookPayload): Promise<string> {
     const { hook_event_name: event, tool_name: tool = '', tool_input: input, agent_id: subagent } = payload;
+    // Another hook may keep the turn going, with requests that no hook of ours comes before.
+    if (event === 'Stop') return (await this.#mayGoOn()) ? CARRY_ON : refusal(payload, REASONS.budget);
     let reply = CARRY_ON;
     if (this.halt === null && event === 'PreToolUse') reply = await this.#beforeTool({ tool, input });
     else if (this.halt === null) await this.#beforeRequest(subagent !== undefined);
     return this.halt === null ? reply : refusal(payload, REASONS[this.halt]);
+  }
+
+  async #mayGoOn(): Promise<boolean> {
+    const { flight } = this.#turn;
+    const meter = this.#run.books.meterOf(flight);
+    await pollFor(CATCH_UP_MS, () => meter.unfinished(flight.permits) === 0);
+    return this.halt === null && this.#limit(false) === null;
   }
 
   async #beforeRequest(bySubagent: boolean): Promise<void> {
@@ -68,7 +77,7 @@ export class Warden {
       this.halt ??= this.#limit(bySubagent);
       if (this.halt !== null) return;
     }
-    if (!bySubagent) flight.permits++;
+    if (!bySubagent) flight.permits = Math.max(flight.permits, books.meterOf(flight).ownRequests) + 1;
     books.save();
     await this.#run.vault.cover().catch((error: unknown) => this.#run.problem('git', messageOf(error)));
   }
@@ -91,6 +100,9 @@ export class Warden {
     const { lane, flight, judge } = this.#turn;
     const { guardrails, runner } = plate.definition;
     if (judge !== null) return CARRY_ON;
+    const file = editedFile(call);
+    if (file !== null && this.#run.vault.isOutOfBounds(lane, file))
+      return JSON.stringify(decision('deny', `That file is not yours to change. Work in ${this.#turn.cwd}.`));
     const gate = gateFor(guardrails.humanGates, call);
     if (gate !== null) return this.#atGate(gate, call);
     const listed = ['dontAsk', 'default'].includes(runner.permissionMode);

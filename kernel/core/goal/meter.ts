@@ -131,6 +131,11 @@ export class Meter {
     return this.#open().length + this.#unanswered(permits);
   }
 
+  /** Those that the API has begun to answer, less any subagent's. */
+  get ownRequests(): number {
+    return [...this.#requests.values()].filter(({ state }) => state !== 'subagent').length;
+  }
+
   get runningSideCalls(): number {
     return [...this.#sideCalls.values()].filter(Boolean).length;
   }
@@ -168,8 +173,7 @@ export class Meter {
   }
 
   #unanswered(permits: number): number {
-    const own = [...this.#requests.values()].filter(({ state }) => state !== 'subagent');
-    return Math.max(0, Math.max(permits, this.#announced) - own.length);
+    return Math.max(0, Math.max(permits, this.#announced) - this.ownRequests);
   }
 
   /** One message comes as several lines, which repeat its id and its usage. */

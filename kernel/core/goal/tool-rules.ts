@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { GoalDefinition } from '../../contract/goal.ts';
 
 const FILE_TOOLS = ['Read', 'Edit', 'Write', 'Glob', 'Grep'];
+const EDITING_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
 const LOCAL_GIT = `status diff log show blame grep ls-files rev-parse add rm mv commit restore checkout switch
   branch stash merge rebase cherry-pick revert`.split(/\s+/);
 /** Claude runs these with no rule at all. */
@@ -14,6 +15,7 @@ const GATE_WORDS: Record<string, string[]> = {
 };
 
 const inputSchema = z.object({ command: z.string() });
+const pathsSchema = z.object({ file_path: z.string(), notebook_path: z.string() }).partial();
 
 export interface ToolCall {
   tool: string;
@@ -22,6 +24,12 @@ export interface ToolCall {
 
 export function commandOf({ input }: ToolCall): string | null {
   return inputSchema.safeParse(input).data?.command ?? null;
+}
+
+/** The file that a call would change; null if it is not one of the tools that edit. */
+export function editedFile({ tool, input }: ToolCall): string | null {
+  const paths = EDITING_TOOLS.includes(tool) ? pathsSchema.safeParse(input).data : undefined;
+  return paths?.file_path ?? paths?.notebook_path ?? null;
 }
 
 /** The simple commands in a line of shell. */
@@ -102,29 +110,40 @@ export function ruleFor(rules: string[], call: ToolCall): string {
   return head === undefined ? 'Bash' : bashRule(`${head} *`);
 }
 
+/** Quotes and backslashes hide nothing from the shell, so they hide nothing from us. */
+function wordsOf(text: string): string[] {
+  const plain = text.replace(/\\\n/g, '').replace(/['"\\]|\.sh\b/g, '').toLowerCase();
+  return plain.split(/[\s;&|(){},`<>/=:]+/).filter(Boolean);
+}
+
+/** `deploy` is also in `--deploy` and `deploy-prod`, and `merge` is not in `merge-base`. */
+function wordMatches(wanted: string, word: string): boolean {
+  const bare = word.replace(/^-+/, '').replace(/^merge-(?:base|tree)$/, '');
+  return [word, bare].some((each) => [wanted, `${wanted}-*`, `${wanted}_*`].some((form) => wildcardMatches(form, each)));
+}
+
+/** The phrase's words in their order, with anything between: `git push` is in `git -C api push`. */
+function mentions(text: string, phrase: string): boolean {
+  const wanted = wordsOf(phrase).filter((word) => word !== '*');
+  const found = wordsOf(text).reduce((count, word) => count + Number(wordMatches(wanted[count] ?? ' ', word)), 0);
+  return wanted.length > 0 && found === wanted.length;
+}
+
 function gateCovers(gate: string, call: ToolCall): boolean {
   const command = commandOf(call);
   if (/^(?:[A-Z]\w*(?:\(.*\))?|mcp__\S+)$/.test(gate)) {
+    const { tool, pattern } = parseRule(gate);
     const subjects = command === null ? Object.values(call.input ?? {}).map(String) : commandParts(command);
-    return ['', ...subjects].some((subject) => ruleCovers(gate, call.tool, subject));
+    if (['', ...subjects].some((subject) => ruleCovers(gate, call.tool, subject))) return true;
+    return tool === call.tool && mentions(command ?? '', pattern ?? '');
   }
-  // Quotes and backslashes hide nothing from the shell, so they hide nothing from us.
-  const spoken = call.tool.startsWith('mcp__')
-    ? call.tool
-        .replace(/^mcp__.+?__/, '')
-        .replace(/([a-z])([A-Z])/g, '$1 $2')
-        .replace(/[_-]/g, ' ')
-    : (command ?? '').replace(/['"\\]/g, '').replace(/\.sh\b/g, '');
-  const wordsOf = (text: string): string =>
-    ` ${text
-      .toLowerCase()
-      .split(/[\s;&|()`<>/=:]+/)
-      .join(' ')} `;
-  const phrases =
-    Object.hasOwn(GATE_WORDS, gate) && command !== null
-      ? GATE_WORDS[gate]
-      : [gate.replaceAll('_', ' '), gate];
-  return phrases?.some((phrase) => wordsOf(spoken).includes(wordsOf(phrase))) ?? false;
+  const phrases = [gate, gate.replaceAll('_', ' ')];
+  if (!call.tool.startsWith('mcp__')) {
+    const spellings = Object.hasOwn(GATE_WORDS, gate) ? (GATE_WORDS[gate] ?? []) : phrases;
+    return spellings.some((phrase) => mentions(command ?? '', phrase));
+  }
+  const name = call.tool.replace(/^mcp__.+?__/, '').replace(/([a-z])([A-Z])/g, '$1 $2');
+  return phrases.some((phrase) => [name.replace(/[_-]/g, ' '), command ?? ''].some((text) => mentions(text, phrase)));
 }
 
 /** The first gate that this call must pass; null if there is none. In doubt a call is gated. */

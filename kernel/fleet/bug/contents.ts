@@ -1,4 +1,5 @@
 // The files of a bug report. Each is built here: none is copied as it stands.
+import { existsSync } from 'node:fs';
 import { arch, release } from 'node:os';
 import * as z from 'zod';
 import packageJson from '../../../package.json' with { type: 'json' };
@@ -20,7 +21,7 @@ import { programVersion } from '../health/programs.ts';
 import { loopEnvironment } from '../kernels.ts';
 import { isOurs, openLoop, peekLoop } from '../loops.ts';
 import { keepOfLogLine } from './log-lines.ts';
-import { type Filter, keepOfEvent, keepOfPlate, keepOfSnapshot } from './whitelist.ts';
+import { type Filter, keepOfEvent, keepOfLedger, keepOfPlate, keepOfSnapshot } from './whitelist.ts';
 
 const LINES_MAX = 5000;
 const HISTORY_RECORDS_MAX = 1000;
@@ -129,6 +130,9 @@ export async function collectEntries(
     entry('snapshot.json', "the loop's last state, without its texts", () =>
       filtered(paths.snapshot, keepOfSnapshot),
     ),
+    ...(existsSync(paths.ledger)
+      ? [entry('ledger.json', "a goal's spend and progress, without its texts", () => filtered(paths.ledger, keepOfLedger))]
+      : []),
     entry('events.jsonl', `timing and kind of the last ${LINES_MAX} events`, () => journal(paths.journal)),
     entry('timer.log', "times, tags, error codes and crash sites in the kernel's log", () => log(paths.log)),
     entry('daemon.log', "the same of the supervisor's log", () => log(supervisorPaths(root).log)),

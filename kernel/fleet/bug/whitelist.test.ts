@@ -1,14 +1,17 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_CONFIG } from '../../contract/config.ts';
+import { loopEventSchema } from '../../contract/events.ts';
+import { goalDefinitionSchema } from '../../contract/goal.ts';
 import { blankStatus } from '../../loop/first-snapshot.ts';
 import { keepOfLogLine } from './log-lines.ts';
-import { EVENT_TYPES, keepOfEvent, keepOfPlate, keepOfSnapshot } from './whitelist.ts';
+import { EVENT_TYPES, keepOfEvent, keepOfLedger, keepOfPlate, keepOfSnapshot } from './whitelist.ts';
 
 const AT = '2026-01-02T03:04:05.678Z';
 
 /** The same shape with a private word in every field, and in a new field of every object. */
 function planted(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return 'walrus';
+  if (Array.isArray(value)) return value.map(planted);
   const entries = Object.entries(value).map(([key, inner]) => [key, planted(inner)]);
   return { ...Object.fromEntries(entries), walrus: 1 };
 }
@@ -26,6 +29,24 @@ test('no field, known or new, lets text through', () => {
   const events = EVENT_TYPES.map((type) => keepOfEvent({ ...eventFields, type }));
   expect(JSON.stringify([plate, snapshot, events])).not.toContain('walrus');
   expect(snapshot).toMatchObject({ status: { held: { reason: 'other' } } });
+});
+
+test('nor does any field of a goal', () => {
+  const verifiers = [{ type: 'shell', command: 'x' }, { type: 'judge' }];
+  const definition = goalDefinitionSchema.parse({ name: 'a', goal: 'b', verifiers, guardrails: { budgetUsd: 1 } });
+  const call = { tool: '', summary: '', detector: '', score: '' };
+  const goal = { goal: '', backend: '', lastSaid: '', lastVerdict: call, gate: call, denied: [call], stuck: [call] };
+  const lanes = [{ ...goal, item: '', state: '', tick: { phase: '', brief: '' } }];
+  const kept = [
+    keepOfPlate(planted({ definition, sim: '', sourceFile: '' })),
+    keepOfSnapshot(planted({ status: { goal } })),
+    keepOfLedger(planted({ goalId: '', lanes, flights: [{ role: '' }], conclusion: { outcome: '', text: '' } })),
+    ...loopEventSchema.options.map(({ shape }) =>
+      keepOfEvent({ ...Object.fromEntries(Object.keys(shape).map((key) => [key, 'walrus'])), type: shape.type.value }),
+    ),
+  ];
+  expect(JSON.stringify(kept)).not.toContain('walrus');
+  expect(keepOfPlate({ definition })).toMatchObject({ definition: { guardrails: { budgetUsd: 1 } } });
 });
 
 test('a wake keeps its timing and kind, and an unknown event is left out', () => {

@@ -1,5 +1,6 @@
 // The fields that a bug report may copy. None of them can hold free text, and what is not named here stays out.
 import * as z from 'zod';
+import { capSchema, detectorSchema, outcomeSchema, simSchema } from '../../contract/goal-events.ts';
 
 /** Gives what may be copied of a value, or undefined for none of it. */
 export type Filter = (value: unknown) => unknown;
@@ -29,6 +30,10 @@ function fields(filters: Record<string, Filter>): Filter {
     const kept = Object.entries(filters).map(([key, filter]) => [key, filter(source[key])] as const);
     return Object.fromEntries(kept.filter(([, copy]) => copy !== undefined));
   };
+}
+
+function listOf(filter: Filter): Filter {
+  return (value) => (Array.isArray(value) ? value.map(filter) : undefined);
 }
 
 function each(filter: Filter, names: string): Record<string, Filter> {
@@ -67,13 +72,79 @@ const source = word(
 const reason = word(
   ...['backoff', 'boot', 'busy', 'dialog', 'draft', 'error', 'no-kernel', 'presence', 'typing'],
   ...['undelivered', 'unknown-screen', 'zen', 'limit', 'retry', 'outage', 'no-claude'],
+  ...['gate', 'credentials'],
 );
+const permissionMode = word('', 'default', 'manual', 'acceptEdits', 'plan', 'auto', 'dontAsk', 'bypassPermissions');
+
+const outcome = word(...outcomeSchema.options);
+const sim = word(...simSchema.options);
+const cap = word(...capSchema.options);
+const detector = word(...detectorSchema.options);
+const backend = word('cli', 'sdk', 'mock');
+const strategy = word('continuous_work', 'interval_poller', 'pipeline', 'orchestrator');
+const laneState = word('waiting', 'working', 'done', 'failed');
+/** The name of an MCP tool is the user's own. */
+const tool = word(...'Agent Bash Edit Glob Grep Read Skill WebFetch WebSearch Write'.split(' '));
+const tokens = fields(each(scalar, 'input output cacheRead cacheWrite'));
+const verdict = fields(each(scalar, 'passed score'));
+const detectorSettings = fields(each(scalar, 'enabled stops seconds repeats iterations usd'));
+
+const definition = fields({
+  goal: sizeOnly,
+  doneWhen: word('all', 'any'),
+  code: fields(each(scalar, 'prompt progressSignal')),
+  strategy: fields({
+    type: strategy,
+    ...each(scalar, 'intervalSeconds checkTimeoutSeconds forever concurrency'),
+    ...each(sizeOnly, 'cron check stages items itemsCommand'),
+  }),
+  runner: fields({
+    ...{ backend, permissionMode },
+    ...each(scalar, 'dangerousBypass maxOutputTokens'),
+    ...each(sizeOnly, 'model allowedTools extraTools'),
+  }),
+  verifiers: listOf(
+    fields({
+      type: word('shell', 'predicate', 'judge'),
+      ...each(scalar, 'threshold timeoutSeconds'),
+      ...each(sizeOnly, 'command signalCommand rubric'),
+    }),
+  ),
+  guardrails: fields({
+    ...each(scalar, 'maxIterations budgetUsd iterationBudgetUsd headroomUsd maxTokens maxWallSeconds noProgressTicks'),
+    humanGates: sizeOnly,
+  }),
+  detectors: fields(each(detectorSettings, detectorSchema.options.join(' '))),
+  state: fields(each(scalar, 'git worktrees')),
+});
+
+export const keepOfLedger = fields({
+  ...each(scalar, 'version spendUsd assumedUsd dearestUsd wallMs iterations nextPollAtMs'),
+  goalId: runId,
+  tokens,
+  raised: fields({ budgetUsd: scalar, maxIterations: scalar, tools: sizeOnly }),
+  repository: fields({ isolated: scalar }),
+  lanes: listOf(
+    fields({
+      ...each(scalar, 'id ticks stage checked'),
+      ...each(fields({ tool }), 'gate approved'),
+      state: laneState,
+      tick: fields({ ...each(scalar, 'iteration spentUsd attempts'), phase: word('work', 'verify') }),
+      progress: fields(each(scalar, 'bestScore idleTicks')),
+      lastVerdict: verdict,
+    }),
+  ),
+  flights: listOf(fields({ ...each(scalar, 'lane permits startedAtMs'), role: word('agent', 'judge') })),
+  conclusion: fields({ outcome, cap }),
+});
 
 export const keepOfPlate = fields({
   ...each(scalar, 'version wait proxied forced demo'),
   ...each(sizeOnly, 'claudeArgs credentialNames'),
   kind,
   runId,
+  sim,
+  definition,
   startedAt: time,
   config: fields({
     ...each(
@@ -84,16 +155,7 @@ export const keepOfPlate = fields({
        probeSeconds limitGraceSeconds`,
     ),
     ...each(sizeOnly, 'checkCommand claudeCommand escalateCommand message onChange schedule gates aiballUrl'),
-    permissionMode: word(
-      '',
-      'default',
-      'manual',
-      'acceptEdits',
-      'plan',
-      'auto',
-      'dontAsk',
-      'bypassPermissions',
-    ),
+    permissionMode,
     proxy: word('rust', 'python', 'none'),
     restart: word('never', 'on-failure'),
   }),
@@ -113,7 +175,17 @@ export const keepOfSnapshot = fields({
     held: fields({ reason, until: time }),
     guard: word('proxy', 'best-effort'),
     pids: fields(each(scalar, 'kernel proxy claude')),
-    outcome: word('done', 'budget', 'iterations', 'no-progress', 'stuck', 'killed', 'error'),
+    outcome,
+    goal: fields({
+      ...{ backend, strategy, sim, tokens },
+      ...each(scalar, 'iteration maxIterations budgetUsd assumedUsd'),
+      ...each(sizeOnly, 'items work'),
+      spentCap: cap,
+      lastVerdict: verdict,
+      gate: fields({ tool }),
+      denied: listOf(fields({ tool })),
+      stuck: listOf(fields({ detector })),
+    }),
     aiball: fields({
       ...each(scalar, 'reachable streaming'),
       connection: word('socket', 'tcp'),
@@ -153,6 +225,25 @@ const EVENT_FIELDS: Record<string, Record<string, Filter>> = {
   'recovery.ended': { cause: trouble },
   'clock.stepped': { deltaMs: scalar },
   'loop.ended': { cause },
+  'run.began': { goalId: runId, backend, strategy, sim, ...each(scalar, 'resumed budgetUsd maxIterations') },
+  'iteration.began': { iteration: scalar },
+  'iteration.ended': {
+    ...each(scalar, 'iteration costUsd assumedUsd durationMs spendUsd'),
+    outcome: word('finished', 'interrupted', 'failed', 'gated'),
+    tokens,
+  },
+  'agent.said': { iteration: scalar, said: sizeOnly },
+  'tool.call': { iteration: scalar, tool },
+  'tool.result': { iteration: scalar, tool, isError: scalar },
+  'tool.denied': { iteration: scalar, tool },
+  'api.retry': each(scalar, 'iteration attempt delayMs'),
+  verdict: { ...each(scalar, 'iteration passed score progressed costUsd spendUsd'), tokens },
+  'poll.skipped': {},
+  'gate.waiting': { tool },
+  'gate.approved': { tool },
+  checkpoint: { iteration: scalar },
+  stuck: { detector, stops: scalar },
+  'run.ended': { goalId: runId, outcome, tokens, ...each(scalar, 'iterations spendUsd') },
 };
 
 export const EVENT_TYPES = Object.keys(EVENT_FIELDS);

@@ -1,8 +1,10 @@
 // From evidence to verdicts. One fault fails one check: those that it explains are skipped, even earlier ones.
+import type { Outcome } from '../../contract/goal-events.ts';
 import { type Check, CHECK_NAMES, type CheckName } from '../../contract/health.ts';
-import type { WatchPlate } from '../../contract/plate.ts';
+import type { GoalPlate, WatchPlate } from '../../contract/plate.ts';
 import type { Ending } from '../../contract/snapshot.ts';
 import { formatDuration } from '../../core/clock.ts';
+import { nextCommand } from '../../goal/next-command.ts';
 import { INSTALL_ROOT } from '../../store/install.ts';
 import { shellQuote } from '../../store/run-command.ts';
 import type { Evidence } from './evidence.ts';
@@ -18,6 +20,15 @@ const ENDINGS: Record<Ending['cause'], string> = {
   crashed: 'stopped, as Claude or its proxy crashed',
   killed: 'stopped, as its session was killed',
   lost: 'stopped, as its session has gone',
+};
+
+const OUTCOMES: Record<Exclude<Outcome, 'done'>, string> = {
+  budget: 'its budget has run out',
+  iterations: 'its iterations have run out',
+  'no-progress': 'it made no progress',
+  stuck: 'a detector found it stuck',
+  killed: 'it was killed on request',
+  error: 'it met an error, which status shows',
 };
 
 const NO_KERNEL = skipped('needs a kernel that answers');
@@ -39,12 +50,26 @@ function ownEnding({ loop, pane }: Evidence): Ending | null {
   return pane !== 'none' && (ending?.cause === 'killed' || ending?.cause === 'lost') ? null : ending;
 }
 
+/** A guardrail that has done its job is a warning. */
+function unfinishedGoal(now: Evidence, outcome: Exclude<Outcome, 'done'>): Finding {
+  const { status } = now.loop;
+  const fix = nextCommand(status) ?? verb(now, 'rm');
+  return (outcome === 'error' ? failure : warning)(`the goal is unfinished, as ${OUTCOMES[outcome]}`, fix);
+}
+
+function goalHooks(now: Evidence, { sim, definition }: GoalPlate): Finding {
+  if (sim !== null || definition.runner.backend === 'mock') return skipped('this goal runs no Claude');
+  if (now.proxyInstalled) return ok('built, for the hooks that hold the budget and the gates');
+  return failure('not built, and the budget and the gates need its hooks', BUILD_PROXY);
+}
+
 function kernel(now: Evidence): Finding {
   const pid = now.answer?.status.pids.kernel ?? now.loop.snapshot.processes.kernel?.pid ?? 'unknown';
   if (now.starting) return warning('its first kernel is starting', verb(now, 'health'));
   if (kernelLives(now)) return ok(`pid ${pid} running`);
   if (orphaned(now)) return skipped('no kernel runs without a session; see launcher');
-  if (now.loop.status.outcome === 'done') return ok('finished');
+  const { outcome } = now.loop.status;
+  if (outcome !== null) return outcome === 'done' ? ok('finished') : unfinishedGoal(now, outcome);
   const ending = ownEnding(now);
   if (ending !== null) return failure(ENDINGS[ending.cause], verb(now, 'resume'));
   if (paneEnded(now)) return skipped('no kernel runs without its pane');
@@ -69,6 +94,7 @@ function socket(now: Evidence): Finding {
 
 function proxy(now: Evidence): Finding {
   const { plate, snapshot } = now.loop;
+  if (plate.kind === 'goal') return goalHooks(now, plate);
   if (plate.kind !== 'session') return skipped(`a ${now.loop.status.kind} has no proxy`);
   if (now.pane === 'gone' || now.pane === 'none') return NO_PANE;
   const restart = verb(now, 'restart');
