@@ -44,7 +44,7 @@ test.for(['cli', 'sdk'])(
       [3600, 60],
     ]);
     expect(iterations[0].costUsd + iterations[1].costUsd).toBeCloseTo(served.usd, 9);
-    expect(loop.events('tool.call').map(({ tool }) => tool)).toEqual(['Bash', 'Read', 'Write']);
+    expect(loop.events('tool.call').map(({ tool }) => tool)).toEqual(['Bash', 'Read', 'Edit']);
     expect(loop.events('run.ended')).toMatchObject([{ outcome: 'done', iterations: 2 }]);
 
     expect([git('rev-parse', 'HEAD'), git('ls-files', '--stage')]).toEqual(before);

@@ -34,7 +34,11 @@ test('the Automated example runs, with its model and its branch', async () => {
   world.write('loops/my-loop.yaml', AUTOMATED_LOOP);
   steps.push(...fix().slice(0, 2), bash('make test'));
   const { code, status } = await follow('my-loop', ['run', 'loops/my-loop.yaml']);
-  expect([code, status.goal?.denied, JSON.parse(world.requests[0].raw).model]).toEqual([0, [], 'claude-opus-4-8']);
+  expect([code, status.goal?.denied, JSON.parse(world.requests[0].raw).model]).toEqual([
+    0,
+    [],
+    'claude-opus-4-8',
+  ]);
   const { ledger } = JSON.parse(git('show', 'automated/my-loop:.automated/my-loop/checkpoint.json'));
   expect([ledger.version, ledger.spendUsd]).toEqual([1, status.spendUsd]);
 });
@@ -67,9 +71,14 @@ test('build-from-spec works in a worktree only, and its work is not dropped for 
 test('recurring-poller handles a request, and then waits for the next', async () => {
   const { world, steps, read } = await createProject();
   world.write('inbox/hello', 'Say hello.');
-  steps.push(write(join(world.project, 'outbox/hello'), 'Hello.'), bash('mkdir -p handled && mv inbox/hello handled/'));
+  steps.push(
+    write(join(world.project, 'outbox/hello'), 'Hello.'),
+    bash('mkdir -p handled && mv inbox/hello handled/'),
+  );
   await world.ok(['run', 'recurring-poller', '--detach']);
-  const waits = await world.loop('recurring-poller').until('a rest', ({ state, goal }) => state === 'idle' && goal?.lastVerdict?.passed);
+  const waits = await world
+    .loop('recurring-poller')
+    .until('a rest', ({ state, goal }) => state === 'idle' && goal?.lastVerdict?.passed);
   expect([waits.outcome, waits.goal?.denied, read('handled/hello')]).toEqual([null, [], 'Say hello.']);
   expect(waits.nextCheckAt).not.toBeNull();
 });
@@ -79,7 +88,12 @@ test('research-pipeline takes its four stages, and pays a judge once there is a 
   agent.script = ({ raw }) => ({ text: isJudge(raw) ? '{"score": 80}' : 'Staged.' });
   steps.push({}, write(join(world.project, 'REPORT.md'), 'Five.'));
   const { code, loop } = await follow('research-pipeline', ['run', 'research-pipeline']);
-  expect(loop.events('iteration.began').map(({ stage }) => stage)).toEqual(['research', 'draft', 'review', 'output']);
+  expect(loop.events('iteration.began').map(({ stage }) => stage)).toEqual([
+    'research',
+    'draft',
+    'review',
+    'output',
+  ]);
   expect([code, served.requests, loop.events('stuck')]).toEqual([0, 6, []]);
 });
 

@@ -15,14 +15,20 @@ test('a converging simulation is quiet, a thrashing one fires four detectors, an
   const good = await follow('fix-tests', ['run', 'fix-tests', '--sim', 'converging']);
   expect([good.code, good.loop.events('stuck')]).toEqual([0, []]);
   const bad = await follow('fix-tests', ['run', 'fix-tests', '--sim', 'thrashing']);
-  expect(detectorsOf(bad.loop.events('stuck'))).toEqual(['cost_no_progress', 'plateau', 'repeated_error', 'thrash']);
+  expect(detectorsOf(bad.loop.events('stuck'))).toEqual([
+    'cost_no_progress',
+    'plateau',
+    'repeated_error',
+    'thrash',
+  ]);
   expect([bad.status.outcome, world.requests, git('status', '--short')]).toEqual(['no-progress', [], '']);
 
   expect(await world.ok(['list', '--all'])).toMatch(/no-progress.*PAST RUN.*fix-tests .* done +3 +\$0\.15/s);
   const trace = await world.json(['trace', 'fix-tests']);
   expect(trace.iterations.map(({ costUsd }: { costUsd: number }) => costUsd)).toEqual([0, 0.05, 0.05, 0.05]);
   await world.ok(['daemon', 'stop']);
-  for (const suffix of ['', '-wal', '-shm']) rmSync(join(world.root, '.supervisor', `fleet.db${suffix}`), { force: true });
+  for (const suffix of ['', '-wal', '-shm'])
+    rmSync(join(world.root, '.supervisor', `fleet.db${suffix}`), { force: true });
   expect(await world.json(['reindex'])).toMatchObject({ events: bad.loop.events().length });
   expect(await world.json(['trace', 'fix-tests'])).toEqual(trace);
 });
@@ -30,9 +36,17 @@ test('a converging simulation is quiet, a thrashing one fires four detectors, an
 test('on Claude’s stream a retry is no stall and a new result no thrash, while silence and repeats are', async () => {
   const { world, steps, define } = await createGoalWorld();
   const silence = gate();
-  const busy = { error: { status: 500, type: 'api_error', message: 'Busy' }, headers: { 'retry-after': '2' } };
+  const busy = {
+    error: { status: 500, type: 'api_error', message: 'Busy' },
+    headers: { 'retry-after': '2' },
+  };
   const thrice = (command: string) => [1, 2, 3].map(() => bash(command));
-  steps.push(busy, ...thrice('date +%N'), { text: 'Thinking.', hold: silence.hold, ...bash('ls') }, ...thrice(TEST));
+  steps.push(
+    busy,
+    ...thrice('date +%N'),
+    { text: 'Thinking.', hold: silence.hold, ...bash('ls') },
+    ...thrice(TEST),
+  );
   const definition = {
     runner: { extra_tools: ['Bash(date *)'] },
     detectors: { stall: { seconds: 1 } },
@@ -40,7 +54,10 @@ test('on Claude’s stream a retry is no stall and a new result no thrash, while
   };
   await world.ok(['run', define('watched', definition), '--detach']);
   const loop = world.loop('watched');
-  await until('a stall in the silence', () => loop.events('tool.result').length === 3 && loop.events().at(-1).type === 'stuck');
+  await until(
+    'a stall in the silence',
+    () => loop.events('tool.result').length === 3 && loop.events('stuck').at(-1)?.at > loop.events('tool.result')[2].at,
+  );
   expect(new Set(detectorsOf(loop.events('stuck')))).toEqual(new Set(['stall']));
   const [{ at, delayMs }] = loop.events('api.retry');
   const sinceRetryMs = loop.events('stuck').map((event) => Date.parse(event.at) - Date.parse(at));
@@ -56,14 +73,27 @@ test('Ctrl-C leaves a run going; health knows its state; its bug report holds no
   const { world, steps, served } = await createGoalWorld();
   const shell = new Shell(world);
   steps.push({ text: 'walrus', ...bash('cat walrus') }, bash('walrus'), {}, { hold: gate().hold });
-  const args = ['errand', 'walrus', '-v', 'echo walrus; false', '-b', '5', '--name', 'job', '--gate', 'walrus-gate'];
+  const args = [
+    'errand',
+    'walrus',
+    '-v',
+    'echo walrus; false',
+    '-b',
+    '5',
+    '--name',
+    'job',
+    '--gate',
+    'walrus-gate',
+  ];
   const follower = spawn(process.execPath, [COMMAND, ...args], { cwd: world.project, env: world.env });
   let shown = '';
   follower.stdout.on('data', (chunk) => (shown += chunk));
   await until('the second iteration', () => served.requests === 4 && shown.includes('Iteration 2'));
   follower.kill('SIGINT');
   expect(await once(follower, 'close')).toEqual([1, null]);
-  expect(shown).toMatch(/verdict +not done.*Iteration 2 of 20, \$0\.02 of \$5\.00 spent.*claude-loop kill job/s);
+  expect(shown).toMatch(
+    /verdict +not done.*Iteration 2 of 20, \$0\.02 of \$5\.00 spent.*claude-loop kill job/s,
+  );
   expect(world.loop('job').published().state).toBe('busy');
   const running = await shell.diagnose('claude-loop health job');
   expect([running.code, running.of('proxy')?.status]).toEqual([0, 'ok']);
@@ -73,13 +103,25 @@ test('Ctrl-C leaves a run going; health knows its state; its bug report holds no
   expect(faults).toMatchObject([{ name: 'loop', status: 'warn', fix: 'claude-loop resume job' }]);
   const { path } = await world.json(['bug', 'job', '--out', world.dir]);
   const archive = execFileSync('tar', ['-xzOf', path], { encoding: 'utf8' });
-  for (const secret of ['walrus', world.env.ANTHROPIC_API_KEY, world.project]) expect(archive).not.toContain(secret);
-  for (const fact of ['"type":"tool.denied"', '"budgetUsd": 5', '"dearestUsd"']) expect(archive).toContain(fact);
+  for (const secret of ['walrus', world.env.ANTHROPIC_API_KEY, world.project])
+    expect(archive).not.toContain(secret);
+  for (const fact of ['"type":"tool.denied"', '"budgetUsd": 5', '"dearestUsd"'])
+    expect(archive).toContain(fact);
 });
 
 test('a dry run spends nothing, and a saved errand and a drafted loop are found by name', async () => {
   const { world, follow } = await createGoalWorld();
-  const dry = await world.ok(['errand', 'Fix add', '-v', TEST, '-b', '2', '--save', 'loops/add.yaml', '--dry-run']);
+  const dry = await world.ok([
+    'errand',
+    'Fix add',
+    '-v',
+    TEST,
+    '-b',
+    '2',
+    '--save',
+    'loops/add.yaml',
+    '--dry-run',
+  ]);
   expect(dry).toMatch(/--max-budget-usd 1\.5 --permission-mode dontAsk.*not done.*two and three make five/s);
   expect((await world.json(['dry-run', 'add'])).verdict.passed).toBe(false);
   expect([world.requests, existsSync(world.root)]).toEqual([[], false]);

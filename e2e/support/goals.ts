@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ApiRequest, Step } from '../../kernel/fleet/demo/scripted-api.ts';
-import { createWorld, type RunOptions } from './world.ts';
+import { alive, createWorld, processesWith, type RunOptions, type World } from './world.ts';
 
 export const BROKEN = 'export const add = (a, b) => a - b;\n';
 export const FIXED = 'export const add = (a, b) => a + b;\n';
@@ -18,6 +18,23 @@ export const bash = (command: string): Step => ({ tool: { name: 'Bash', input: {
 export const write = (path: string, content: string): Step => ({
   tool: { name: 'Write', input: { file_path: path, content } },
 });
+
+export const TWO_DOLLARS = { budget: { usd_ceiling: 2 } };
+export const endless = () => ({ ...bash('ls'), inputTokens: FORTY_CENTS });
+
+/** What the goals of this world have running. */
+export const marked = (world: World) => {
+  const ours = new Set(world.processes().map(({ pid }) => pid));
+  return processesWith('CL_GOAL_MARK=').filter(({ pid }) => ours.has(pid));
+};
+
+export function sigkill(pid: number | null) {
+  try {
+    return pid !== null && alive(pid) && process.kill(pid, 'SIGKILL');
+  } catch {
+    return false;
+  }
+}
 
 export async function createGoalWorld() {
   const world = await createWorld();
@@ -74,7 +91,7 @@ export async function createGoalWorld() {
     /** The steps of an agent that mends the function. */
     fix: (folder = world.project): Step[] => [
       { tool: { name: 'Read', input: { file_path: join(folder, 'add.mjs') } } },
-      write(join(folder, 'add.mjs'), FIXED),
+      { tool: { name: 'Edit', input: { file_path: join(folder, 'add.mjs'), old_string: '-', new_string: '+' } } },
       { text: 'Mended.' },
     ],
   };

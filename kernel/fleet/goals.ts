@@ -24,7 +24,7 @@ import { appendEvent } from '../store/journal.ts';
 import { writePlate } from '../store/loop-files.ts';
 import { MARK_VARIABLE } from '../store/marked.ts';
 import { type LoopPaths, loopPaths } from '../store/paths.ts';
-import { ensureSupervisor } from '../store/supervisor-files.ts';
+import { entrust } from './daemon.ts';
 import { goalPaths, goalPlate, type GoalRequest } from './goal-plate.ts';
 import { forgetEnvironment, loopEnvironment, requireCredentials } from './kernels.ts';
 import { stopLoop } from './lifecycle.ts';
@@ -85,7 +85,7 @@ async function launchGoal(
     writePlate(paths, plate);
   });
   forgetEnvironment(paths);
-  if (isRunning(loop)) ensureSupervisor(paths.root, env);
+  if (isRunning(loop)) await entrust(paths.root, env, paths.name);
   return loop;
 }
 

@@ -11,7 +11,8 @@ import { supervisorPaths } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
 import { HealthSampler } from './health/sampler.ts';
-import { loopNames } from './loops.ts';
+import { loopEnvironment } from './kernels.ts';
+import { loopNames, openLoop } from './loops.ts';
 import { BEAT_MS, Minder } from './minder.ts';
 import { Notifier } from './notifier.ts';
 import {
@@ -101,13 +102,17 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     changed();
   };
 
+  const remember = async (name = ''): Promise<unknown> => loopEnvironment(openLoop(root, name), env);
+
   const stopServing = await serveSocket<SupervisorRequest, SupervisorInfo>(
     paths.socket,
     supervisorRequestSchema,
     {
       message: (peer, request) => {
         if (request?.verb === 'stay') options.onStay?.();
-        peer.send({ host, pid: process.pid });
+        const answer = (): void => peer.send({ host, pid: process.pid });
+        if (request?.verb === 'remember') return void remember(request.name).then(answer, answer);
+        answer();
         if (request?.verb === 'yield' && host === 'daemon') setImmediate(() => options.onYield?.());
       },
       closed: () => undefined,

@@ -8,7 +8,8 @@ export function nextCommand({ name, state, outcome, spendUsd, goal }: LoopStatus
   if (goal.gate !== null) return `${resume} --approve`;
   if (state !== 'stopped' || outcome === 'done' || goal.sim !== null) return null;
   if (outcome === 'iterations') return `${resume} --max-iterations ${goal.maxIterations * 2}`;
-  if (goal.spentCap === 'usd') return `${resume} --budget ${Math.ceil(Math.max(spendUsd, goal.budgetUsd) * 2)}`;
+  if (goal.spentCap === 'usd')
+    return `${resume} --budget ${Math.ceil(Math.max(spendUsd, goal.budgetUsd) * 2)}`;
   return goal.spentCap === 'tokens' && goal.sourceFile !== null
     ? `claude-loop resume ${shellQuote(goal.sourceFile)} --name ${name}`
     : resume;

@@ -3,7 +3,14 @@ import type { HookPayload } from '../contract/claude.ts';
 import { messageOf } from '../contract/errors.ts';
 import { fits } from '../core/goal/budget.ts';
 import { SIDE_TOOLS } from '../core/goal/meter.ts';
-import { commandOf, editedFile, gateFor, slipsThrough, type ToolCall, toolRules } from '../core/goal/tool-rules.ts';
+import {
+  commandOf,
+  editedFile,
+  gateFor,
+  slipsThrough,
+  type ToolCall,
+  toolRules,
+} from '../core/goal/tool-rules.ts';
 import { clip, oneLine } from '../core/text.ts';
 import { pollFor } from '../store/waiting.ts';
 import type { Halt, Run, Turn } from './run.ts';

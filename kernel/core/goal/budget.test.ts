@@ -19,7 +19,9 @@ test('binary rounding costs no request, and a real excess does', () => {
 });
 
 test('Claude’s own cap is one request short, and never the zero that it refuses', () => {
-  expect([nativeCapUsd(2, 0.5), nativeCapUsd(0.5, 0.5), nativeCapUsd(0.1, 0.5)]).toEqual([1.5, 0.0001, 0.0001]);
+  expect([nativeCapUsd(2, 0.5), nativeCapUsd(0.5, 0.5), nativeCapUsd(0.1, 0.5)]).toEqual([
+    1.5, 0.0001, 0.0001,
+  ]);
 });
 
 test('a price that Claude has shown wins, and an unknown model is taken for the dearest', () => {

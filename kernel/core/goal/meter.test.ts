@@ -63,8 +63,16 @@ test('a subagent holds a headroom until it answers, and is charged one after a c
 test('an API error is a failure, and neither the agent’s words nor an answer', () => {
   const text = 'API Error: 529';
   const meter = metered(
-    { type: 'assistant', error: 'server_error', message: { model: '<synthetic>', content: [{ type: 'text', text }] } },
+    {
+      type: 'assistant',
+      error: 'server_error',
+      message: { model: '<synthetic>', content: [{ type: 'text', text }] },
+    },
     result(0, { is_error: true, result: text }),
   );
-  expect([meter.failure, meter.said, meter.answered]).toEqual([{ code: 'server_error', message: text }, '', false]);
+  expect([meter.failure, meter.said, meter.answered]).toEqual([
+    { code: 'server_error', message: text },
+    '',
+    false,
+  ]);
 });

@@ -6,7 +6,11 @@ type Step = { tree?: string | null; signal?: string; score?: number };
 
 /** The idle ticks after each step but the first, which is the check before any work. */
 function idleTicks(steps: Step[], signalBetter: Observation['signalBetter'] = 'either'): number[] {
-  const verdictOf = ({ signal, score }: Step) => ({ passed: false, signal: signal ?? null, score: score ?? null });
+  const verdictOf = ({ signal, score }: Step) => ({
+    passed: false,
+    signal: signal ?? null,
+    score: score ?? null,
+  });
   let progress = baseline(progressSchema.parse({}), verdictOf(steps[0]));
   return steps.slice(1).map((step, index) => {
     const trees = { treeBefore: steps[index].tree ?? null, tree: step.tree ?? null };

@@ -14,9 +14,15 @@ const rulesOf = (runner: object) =>
 test('an errand has the file tools, its verifier and local git, and a list replaces those', () => {
   const rules = rulesOf({});
   expect(toolNames(rules)).toEqual(['Read', 'Edit', 'Write', 'Glob', 'Grep', 'Bash', 'Skill']);
-  expect(rules).toEqual(expect.arrayContaining(['Bash(make lint)', 'Bash(make test 2>&1)', 'Bash(git commit *)']));
+  expect(rules).toEqual(
+    expect.arrayContaining(['Bash(make lint)', 'Bash(make test 2>&1)', 'Bash(git commit *)']),
+  );
   expect(rules.join()).not.toMatch(/git (?:push|fetch|pull|reset|clean|config)/);
-  expect(rulesOf({ allowedTools: ['Read'], extraTools: ['WebFetch'] })).toEqual(['Read', 'WebFetch', 'Skill']);
+  expect(rulesOf({ allowedTools: ['Read'], extraTools: ['WebFetch'] })).toEqual([
+    'Read',
+    'WebFetch',
+    'Skill',
+  ]);
 });
 
 test.each([
@@ -28,8 +34,14 @@ test.each([
 });
 
 test('the user’s own rules add nothing to the loop’s', () => {
-  const slips = (command: string) => slipsThrough(rulesOf({}), ['Bash(curl:*)', 'Bash(make *)'], bash(command));
-  expect(['make lint', 'ls', 'make deploy', 'make lint; curl x'].map(slips)).toEqual([false, false, true, true]);
+  const slips = (command: string) =>
+    slipsThrough(rulesOf({}), ['Bash(curl:*)', 'Bash(make *)'], bash(command));
+  expect(['make lint', 'ls', 'make deploy', 'make lint; curl x'].map(slips)).toEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
   const mcp = (tool: string) => slipsThrough(['mcp__db'], [], { tool, input: {} });
   expect([mcp('mcp__db__query'), mcp('mcp__dbx__query')]).toEqual([false, true]);
 });

@@ -112,20 +112,29 @@ export function ruleFor(rules: string[], call: ToolCall): string {
 
 /** Quotes and backslashes hide nothing from the shell, so they hide nothing from us. */
 function wordsOf(text: string): string[] {
-  const plain = text.replace(/\\\n/g, '').replace(/['"\\]|\.sh\b/g, '').toLowerCase();
+  const plain = text
+    .replace(/\\\n/g, '')
+    .replace(/['"\\]|\.sh\b/g, '')
+    .toLowerCase();
   return plain.split(/[\s;&|(){},`<>/=:]+/).filter(Boolean);
 }
 
 /** `deploy` is also in `--deploy` and `deploy-prod`, and `merge` is not in `merge-base`. */
 function wordMatches(wanted: string, word: string): boolean {
-  const bare = word.replace(/^-+/, '').replace(/^merge-(?:base|tree)$/, '');
-  return [word, bare].some((each) => [wanted, `${wanted}-*`, `${wanted}_*`].some((form) => wildcardMatches(form, each)));
+  if (/^merge-(?:base|tree)$/.test(word)) return word === wanted;
+  const bare = word.replace(/^-+/, '');
+  return [word, bare].some((each) =>
+    [wanted, `${wanted}-*`, `${wanted}_*`].some((form) => wildcardMatches(form, each)),
+  );
 }
 
 /** The phrase's words in their order, with anything between: `git push` is in `git -C api push`. */
 function mentions(text: string, phrase: string): boolean {
   const wanted = wordsOf(phrase).filter((word) => word !== '*');
-  const found = wordsOf(text).reduce((count, word) => count + Number(wordMatches(wanted[count] ?? ' ', word)), 0);
+  const found = wordsOf(text).reduce(
+    (count, word) => count + Number(wordMatches(wanted[count] ?? ' ', word)),
+    0,
+  );
   return wanted.length > 0 && found === wanted.length;
 }
 
@@ -143,7 +152,9 @@ function gateCovers(gate: string, call: ToolCall): boolean {
     return spellings.some((phrase) => mentions(command ?? '', phrase));
   }
   const name = call.tool.replace(/^mcp__.+?__/, '').replace(/([a-z])([A-Z])/g, '$1 $2');
-  return phrases.some((phrase) => [name.replace(/[_-]/g, ' '), command ?? ''].some((text) => mentions(text, phrase)));
+  return phrases.some((phrase) =>
+    [name.replace(/[_-]/g, ' '), command ?? ''].some((text) => mentions(text, phrase)),
+  );
 }
 
 /** The first gate that this call must pass; null if there is none. In doubt a call is gated. */

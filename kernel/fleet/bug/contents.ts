@@ -131,7 +131,11 @@ export async function collectEntries(
       filtered(paths.snapshot, keepOfSnapshot),
     ),
     ...(existsSync(paths.ledger)
-      ? [entry('ledger.json', "a goal's spend and progress, without its texts", () => filtered(paths.ledger, keepOfLedger))]
+      ? [
+          entry('ledger.json', "a goal's spend and progress, without its texts", () =>
+            filtered(paths.ledger, keepOfLedger),
+          ),
+        ]
       : []),
     entry('events.jsonl', `timing and kind of the last ${LINES_MAX} events`, () => journal(paths.journal)),
     entry('timer.log', "times, tags, error codes and crash sites in the kernel's log", () => log(paths.log)),

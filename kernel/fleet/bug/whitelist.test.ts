@@ -33,16 +33,34 @@ test('no field, known or new, lets text through', () => {
 
 test('nor does any field of a goal', () => {
   const verifiers = [{ type: 'shell', command: 'x' }, { type: 'judge' }];
-  const definition = goalDefinitionSchema.parse({ name: 'a', goal: 'b', verifiers, guardrails: { budgetUsd: 1 } });
+  const definition = goalDefinitionSchema.parse({
+    name: 'a',
+    goal: 'b',
+    verifiers,
+    guardrails: { budgetUsd: 1 },
+  });
   const call = { tool: '', summary: '', detector: '', score: '' };
-  const goal = { goal: '', backend: '', lastSaid: '', lastVerdict: call, gate: call, denied: [call], stuck: [call] };
+  const goal = {
+    goal: '',
+    backend: '',
+    lastSaid: '',
+    lastVerdict: call,
+    gate: call,
+    denied: [call],
+    stuck: [call],
+  };
   const lanes = [{ ...goal, item: '', state: '', tick: { phase: '', brief: '' } }];
   const kept = [
     keepOfPlate(planted({ definition, sim: '', sourceFile: '' })),
     keepOfSnapshot(planted({ status: { goal } })),
-    keepOfLedger(planted({ goalId: '', lanes, flights: [{ role: '' }], conclusion: { outcome: '', text: '' } })),
+    keepOfLedger(
+      planted({ goalId: '', lanes, flights: [{ role: '' }], conclusion: { outcome: '', text: '' } }),
+    ),
     ...loopEventSchema.options.map(({ shape }) =>
-      keepOfEvent({ ...Object.fromEntries(Object.keys(shape).map((key) => [key, 'walrus'])), type: shape.type.value }),
+      keepOfEvent({
+        ...Object.fromEntries(Object.keys(shape).map((key) => [key, 'walrus'])),
+        type: shape.type.value,
+      }),
     ),
   ];
   expect(JSON.stringify(kept)).not.toContain('walrus');

@@ -74,7 +74,16 @@ const reason = word(
   ...['undelivered', 'unknown-screen', 'zen', 'limit', 'retry', 'outage', 'no-claude'],
   ...['gate', 'credentials'],
 );
-const permissionMode = word('', 'default', 'manual', 'acceptEdits', 'plan', 'auto', 'dontAsk', 'bypassPermissions');
+const permissionMode = word(
+  '',
+  'default',
+  'manual',
+  'acceptEdits',
+  'plan',
+  'auto',
+  'dontAsk',
+  'bypassPermissions',
+);
 
 const outcome = word(...outcomeSchema.options);
 const sim = word(...simSchema.options);
@@ -111,7 +120,10 @@ const definition = fields({
     }),
   ),
   guardrails: fields({
-    ...each(scalar, 'maxIterations budgetUsd iterationBudgetUsd headroomUsd maxTokens maxWallSeconds noProgressTicks'),
+    ...each(
+      scalar,
+      'maxIterations budgetUsd iterationBudgetUsd headroomUsd maxTokens maxWallSeconds noProgressTicks',
+    ),
     humanGates: sizeOnly,
   }),
   detectors: fields(each(detectorSettings, detectorSchema.options.join(' '))),

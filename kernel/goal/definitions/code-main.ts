@@ -44,7 +44,8 @@ async function evaluate({ file, call }: CodeRequest): Promise<unknown> {
   const owner = typeof which === 'string' ? loop : member(member(loop, 'stop'), which.predicate);
   const found = member(owner, typeof which === 'string' ? which : 'fn');
   if (typeof found !== 'function') throw new Error('it is no longer a function in the file');
-  if (typeof which === 'string' || ctx.lastResultText !== '') return Reflect.apply(found, owner, [ctx]) as unknown;
+  if (typeof which === 'string' || ctx.lastResultText !== '')
+    return Reflect.apply(found, owner, [ctx]) as unknown;
   // "No failure is mentioned" is true of an agent that has said nothing yet.
   const read = new Set<unknown>();
   const watched = new Proxy(ctx, { get: (_ctx, key) => read.add(key) && member(ctx, String(key)) });
