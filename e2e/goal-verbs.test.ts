@@ -56,7 +56,9 @@ test('on Claude’s stream a retry is no stall and a new result no thrash, while
   const loop = world.loop('watched');
   await until(
     'a stall in the silence',
-    () => loop.events('tool.result').length === 3 && loop.events('stuck').at(-1)?.at > loop.events('tool.result')[2].at,
+    () =>
+      loop.events('tool.result').length === 3 &&
+      loop.events('stuck').at(-1)?.at > loop.events('tool.result')[2].at,
   );
   expect(new Set(detectorsOf(loop.events('stuck')))).toEqual(new Set(['stall']));
   const [{ at, delayMs }] = loop.events('api.retry');

@@ -13,6 +13,8 @@ export const TEST = `${process.execPath} add.test.mjs`;
 const priceOf = (inputTokens = 1200) => (inputTokens * 4 + 20 * 20) / 1e6;
 export const FORTY_CENTS = 99_900;
 
+export const toolsOf = (raw: string): string[] =>
+  JSON.parse(raw).tools.map(({ name }: { name: string }) => name);
 export const isJudge = (raw: string) => raw.includes('You are the judge');
 export const bash = (command: string): Step => ({ tool: { name: 'Bash', input: { command } } });
 export const write = (path: string, content: string): Step => ({
@@ -91,7 +93,12 @@ export async function createGoalWorld() {
     /** The steps of an agent that mends the function. */
     fix: (folder = world.project): Step[] => [
       { tool: { name: 'Read', input: { file_path: join(folder, 'add.mjs') } } },
-      { tool: { name: 'Edit', input: { file_path: join(folder, 'add.mjs'), old_string: '-', new_string: '+' } } },
+      {
+        tool: {
+          name: 'Edit',
+          input: { file_path: join(folder, 'add.mjs'), old_string: '-', new_string: '+' },
+        },
+      },
       { text: 'Mended.' },
     ],
   };

@@ -85,7 +85,10 @@ export function statusLines(status: LoopStatus): string[] {
     ['tmux', tmux === null ? null : `tmux -S ${shellQuote(tmux.socket)} attach -t ${tmux.session}`],
   ];
   const rows = facts.flatMap(([label, value]) => (value === null ? [] : [[`  ${label}`, value]]));
-  return [`${name}: ${state}${detail === null ? '' : `. ${oneLine(detail, 1000)}`}`, ...table(rows)];
+  return [
+    `${name}: ${status.outcome ?? state}${detail === null ? '' : `. ${oneLine(detail, 1000)}`}`,
+    ...table(rows),
+  ];
 }
 
 export function describeSupervisor(supervisor: SupervisorInfo | null): string {

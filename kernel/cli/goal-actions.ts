@@ -32,6 +32,7 @@ export interface ErrandOptions extends RunOptions {
 
 export interface ResumeFlags extends RunOptions {
   approve?: boolean;
+  reject?: boolean;
 }
 
 const { env } = process;
@@ -82,7 +83,7 @@ export async function dryRun(target: string, options: RunOptions): Promise<void>
 export async function resume(target: string, known: boolean, options: ResumeFlags): Promise<void> {
   const { budget: budgetUsd, maxIterations, allowTool: allowTools } = checkFlags(options);
   const found = known ? target : await resumeTarget(placeOf(options), target);
-  const changes = { approve: options.approve, budgetUsd, maxIterations, allowTools };
+  const changes = { approve: options.approve, reject: options.reject, budgetUsd, maxIterations, allowTools };
   await launch(() => resumeGoal(root, env, found, changes), 'Resumed', options);
 }
 

@@ -54,7 +54,6 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
   const done = items.filter(({ state }) => state === 'done').length;
   return [
     ['goal', oneLine(goal.goal)],
-    ['outcome', status.outcome],
     ['iteration', `${iteration} of ${maxIterations}${stage === null ? '' : `, stage ${oneLine(stage)}`}`],
     ['spend', `${dollars(status.spendUsd)} of ${dollars(goal.budgetUsd)}, ${source}${assumed}`],
     ['tokens', tokenCount(goal.tokens).toLocaleString('en-US')],
@@ -69,5 +68,6 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     ['gate', gate && `${oneLine(gate.gate)}: ${oneLine(`${gate.tool} ${gate.summary}`, 2000)}`],
     ...goal.work.flatMap(workFacts),
     [gate === null ? 'continue' : 'approve', nextCommand(status)],
+    ['reject', gate && `claude-loop resume ${status.name} --reject`],
   ];
 }

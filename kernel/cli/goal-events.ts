@@ -32,8 +32,10 @@ function wordsFor(event: JournalLine): string {
     case 'poll.skipped':
       return 'nothing to do, so the model was not called';
     case 'gate.waiting':
+      return `${event.gate} needs approval: ${event.summary}`;
     case 'gate.approved':
-      return `${event.gate} ${event.type === 'gate.waiting' ? 'needs approval' : 'was approved'}: ${event.summary}`;
+    case 'gate.rejected':
+      return `${event.gate} was ${event.type.slice('gate.'.length)}: ${event.summary}`;
     case 'stuck':
       return `${event.detector}: ${event.text}`;
     default: {

@@ -24,6 +24,7 @@ const LABELS: Partial<Record<JournalLine['type'], string>> = {
   stuck: 'stuck',
   'gate.waiting': 'gate',
   'gate.approved': 'gate',
+  'gate.rejected': 'gate',
   'poll.skipped': 'poll',
 };
 

@@ -117,7 +117,7 @@ async function resume(named: string | undefined, options: ResumeFlags): Promise<
   if (found === null || found.status.kind === 'goal')
     return (await import('./goal-actions.ts')).resume(target, found !== null, options);
   const before = openLoop(root, target);
-  if (['approve', 'budget', 'maxIterations', 'allowTool'].some((flag) => flag in options))
+  if (['approve', 'reject', 'budget', 'maxIterations', 'allowTool'].some((flag) => flag in options))
     throw new UsageError(
       `${target} is no goal, so it has no gate, caps or tool list. Resume it with no flags.`,
     );
@@ -157,7 +157,9 @@ export function addLifecycleVerbs(program: Command): void {
       'start a stopped loop again, or continue and follow a goal, by its name or its file',
       'claude-loop resume loops/pr-babysitter.yaml --approve',
       'claude-loop resume fix-tests --budget 10',
-    ).option('--approve', 'let the action that waits at a gate happen'),
+    )
+      .option('--approve', 'let the action that waits at a gate happen')
+      .addOption(new Option('--reject', 'refuse that action, and carry on without it').conflicts('approve')),
   ).action(resume);
 
   loopVerb(program, 'restart', 'end Claude and start it again, with its conversation')

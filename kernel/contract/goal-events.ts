@@ -141,6 +141,7 @@ export const goalEventSchemas = [
   z.object({ type: z.literal('poll.skipped') }),
   gatedCallSchema.extend({ type: z.literal('gate.waiting') }),
   gatedCallSchema.extend({ type: z.literal('gate.approved') }),
+  gatedCallSchema.extend({ type: z.literal('gate.rejected') }),
   z.object({ type: z.literal('checkpoint'), ...place, commit: z.string().nullable() }),
   stuckSignalSchema.extend({ type: z.literal('stuck'), stops: z.boolean() }),
   z.object({

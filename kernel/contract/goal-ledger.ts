@@ -54,6 +54,8 @@ export const laneSchema = z.object({
   gate: gatedCallSchema.nullable().default(null),
   /** Good for that very call, once. */
   approved: gatedCallSchema.nullable().default(null),
+  /** The agent is told of it for the rest of the iteration. */
+  rejected: gatedCallSchema.nullable().default(null),
 });
 export type Lane = z.infer<typeof laneSchema>;
 

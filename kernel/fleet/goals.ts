@@ -11,7 +11,7 @@ import { remainsOf } from '../goal/at-rest.ts';
 import { Books, readLedger } from '../goal/books.ts';
 import { type DryRun, dryRun } from '../goal/dry-run.ts';
 import { codeHashOf } from '../goal/pinned-code.ts';
-import { amended, renew, type ResumeOptions } from '../goal/renewal.ts';
+import { amended, answersGate, renew, type ResumeOptions } from '../goal/renewal.ts';
 import {
   findCheckpoint,
   type Found,
@@ -208,10 +208,12 @@ export async function resumeGoal(
   const env = withoutParentMarkers(
     (running && !wanting ? await loopEnvironment(loop, callerEnv) : null) ?? callerEnv,
   );
-  if (options.approve === true && ledger.lanes.every(({ gate }) => gate === null))
-    throw new LoopError(`Nothing of ${paths.name} waits for approval. Resume it without --approve.`);
+  if (answersGate(options) && ledger.lanes.every(({ gate }) => gate === null))
+    throw new LoopError(
+      `Nothing of ${paths.name} waits for approval. Resume it without --approve or --reject.`,
+    );
   const grants =
-    options.approve === true ||
+    answersGate(options) ||
     (options.budgetUsd ?? options.maxIterations ?? options.allowTools?.[0]) !== undefined;
   const healthy = running && !wanting && loop.status.held?.reason !== 'no-kernel';
   const done = ledger.conclusion?.outcome === 'done';
@@ -229,10 +231,10 @@ export async function resumeGoal(
     const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
     if (found !== null) latest.repository = await restoreRepository(paths, found, plate.cwd, env);
     if (given !== null) latest.codeHash = codeHashOf(plate);
-    const approved = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
+    const answered = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
     new Books(paths, plate.definition, latest).save();
     appendEvent(paths.journal, runBegan(plate, latest, true));
-    if (approved !== null) appendEvent(paths.journal, { type: 'gate.approved', ...approved });
+    if (answered !== null) appendEvent(paths.journal, answered);
   });
 }
 

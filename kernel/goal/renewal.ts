@@ -1,11 +1,12 @@
 // What `resume` changes in a goal before its next kernel starts.
 import { UsageError } from '../contract/errors.ts';
-import type { GatedCall } from '../contract/goal-events.ts';
+import type { LoopEvent } from '../contract/events.ts';
 import type { Ledger } from '../contract/goal-ledger.ts';
 import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
 
 export interface ResumeOptions {
   approve?: boolean | undefined;
+  reject?: boolean | undefined;
   budgetUsd?: number | undefined;
   maxIterations?: number | undefined;
   /** More tool rules: `--allow-tool`. */
@@ -44,12 +45,15 @@ export function amended(
   );
 }
 
-/** Gives the call that was approved, if one was. The spend stays as it is. */
+export const answersGate = ({ approve, reject }: ResumeOptions): boolean =>
+  approve === true || reject === true;
+
+/** Gives the event of a gate that was answered, if one was. The spend stays as it is. */
 export function renew(
   ledger: Ledger,
   { guardrails }: GoalDefinition,
   options: ResumeOptions,
-): GatedCall | null {
+): LoopEvent | null {
   const { raised } = ledger;
   ledger.raised = {
     budgetUsd: options.budgetUsd ?? raised.budgetUsd,
@@ -61,14 +65,16 @@ export function renew(
   // With no work done, an orchestrator may as well ask for its items again.
   if (ledger.iterations === 0) ledger.lanes = [];
   for (const lane of ledger.lanes.filter(({ state }) => state !== 'done')) {
-    // The user may have changed the files meanwhile, unless they only came to approve.
-    if (options.approve !== true) lane.checked = false;
+    // The user may have changed the files meanwhile, unless they only came to a gate.
+    if (!answersGate(options)) lane.checked = false;
     if (ledger.conclusion !== null) lane.progress.idleTicks = 0;
     lane.state = 'waiting';
   }
   Object.assign(ledger, { conclusion: null, stuck: [] });
-  const waiting = options.approve === true ? ledger.lanes.find(({ gate }) => gate !== null) : undefined;
-  if (waiting === undefined) return null;
-  Object.assign(waiting, { approved: waiting.gate, gate: null });
-  return waiting.approved;
+  const waiting = answersGate(options) ? ledger.lanes.find(({ gate }) => gate !== null) : undefined;
+  if (waiting?.gate == null) return null;
+  const call = waiting.gate;
+  const answer = options.reject === true ? 'rejected' : 'approved';
+  Object.assign(waiting, { gate: null, rejected: null, [answer]: call });
+  return { type: `gate.${answer}`, ...call };
 }

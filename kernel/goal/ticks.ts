@@ -146,7 +146,7 @@ export class Ticks {
     const stage = strategy.type === 'pipeline' ? (lane.stage + 1) % strategy.stages.length : 0;
     const verdict = stage === 0 ? await this.#examine(iteration, true) : null;
     if (verdict === null) await this.#readTree();
-    Object.assign(lane, { stage, tick: null, approved: null });
+    Object.assign(lane, { stage, tick: null, approved: null, rejected: null });
     books.save();
     if (verdict !== null) this.#run.record(verdict);
     await this.#checkpoint(`Iteration ${iteration}`, iteration);

@@ -26,7 +26,16 @@ export function itemBranchPrefix({ branch }: Repository): string {
 /** A branch may be pushed, so it gets no approval and nothing that a command printed. */
 function portable(ledger: Ledger): Ledger {
   const lanes = ledger.lanes.map((lane) => ({
-    ...{ ...lane, approved: null, gate: null, lastVerdict: null, lastSaid: '', checked: false, tree: null },
+    ...{
+      ...lane,
+      approved: null,
+      rejected: null,
+      gate: null,
+      lastVerdict: null,
+      lastSaid: '',
+      checked: false,
+      tree: null,
+    },
     tick: lane.tick && { ...lane.tick, brief: '' },
   }));
   return { ...ledger, lanes, flights: [], lastVerdict: null, lastSaid: null, denied: [], stuck: [] };

@@ -30,7 +30,7 @@ export function stageOf({ strategy }: GoalDefinition, lane: Lane): { name: strin
 
 /** It always holds the goal, so that it also serves a conversation that had to start afresh. */
 export function agentPrompt({ definition, lane, iteration, authored, notes }: Briefing): string {
-  const { item, tick, lastVerdict, approved } = lane;
+  const { item, tick, lastVerdict, approved, rejected } = lane;
   const stage = stageOf(definition, lane);
   const commands = definition.verifiers.flatMap((verifier) =>
     verifier.type === 'shell' ? [verifier.command] : [],
@@ -55,6 +55,8 @@ export function agentPrompt({ definition, lane, iteration, authored, notes }: Br
       'This iteration was cut short. Carry on where you left off, and do not repeat what is done.',
     approved !== null &&
       `The user has approved the ${approved.tool} call that was held. Make it again now, exactly as it was:\n${quoted(approved.summary)}`,
+    rejected !== null &&
+      `The user has refused this ${rejected.tool} call. Do not make it, or get its effect in another way:\n${quoted(rejected.summary)}`,
     ...notes.map((note) => `A message from the user:\n${visibleText(note).trim()}`),
   ]);
 }

@@ -139,7 +139,7 @@ export const keepOfLedger = fields({
   lanes: listOf(
     fields({
       ...each(scalar, 'id ticks stage checked'),
-      ...each(fields({ tool }), 'gate approved'),
+      ...each(fields({ tool }), 'gate approved rejected'),
       state: laneState,
       tick: fields({ ...each(scalar, 'iteration spentUsd attempts'), phase: word('work', 'verify') }),
       progress: fields(each(scalar, 'bestScore idleTicks')),
@@ -253,6 +253,7 @@ const EVENT_FIELDS: Record<string, Record<string, Filter>> = {
   'poll.skipped': {},
   'gate.waiting': { tool },
   'gate.approved': { tool },
+  'gate.rejected': { tool },
   checkpoint: { iteration: scalar },
   stuck: { detector, stops: scalar },
   'run.ended': { goalId: runId, outcome, tokens, ...each(scalar, 'iterations spendUsd') },

@@ -48,7 +48,12 @@ async function evaluate({ file, call }: CodeRequest): Promise<unknown> {
     return Reflect.apply(found, owner, [ctx]) as unknown;
   // "No failure is mentioned" is true of an agent that has said nothing yet.
   const read = new Set<unknown>();
-  const watched = new Proxy(ctx, { get: (_ctx, key) => read.add(key) && member(ctx, String(key)) });
+  const watched = new Proxy(ctx, {
+    get: (_ctx, key) => {
+      read.add(key);
+      return member(ctx, String(key));
+    },
+  });
   const value: unknown = await Reflect.apply(found, owner, [watched]);
   return value === true ? !read.has('lastResultText') : value;
 }
