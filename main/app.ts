@@ -1,10 +1,10 @@
 import { app, Menu } from 'electron';
 import { messageOf } from '../kernel/contract/errors.ts';
-import type { Notice } from '../kernel/contract/fleet-api.ts';
 import type { LoopStatus } from '../kernel/contract/status.ts';
 import { createFleet } from '../kernel/fleet/fleet.ts';
 import { createLoopFeed } from '../kernel/fleet/host/loop-feed.ts';
 import { supervise } from '../kernel/fleet/supervisor.ts';
+import { ensureSupervisor } from '../kernel/store/supervisor-files.ts';
 import { createNotifier } from './notifications.ts';
 import { serveRenderer } from './protocol.ts';
 import { lockDown } from './security.ts';
@@ -23,8 +23,8 @@ export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void
     app.quit();
   };
   const window = createMainWindow({ root, env, fleet, feed }, quit);
-  const notifier = createNotifier((name: string): void => {
-    window.show({ route: { page: 'loop', name } });
+  const notifier = createNotifier((route): void => {
+    window.show({ route });
   });
   const tray = createTray({ fleet, window, quit });
   feed.subscribe((loops: LoopStatus[]): void => {
@@ -49,14 +49,16 @@ export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void
     onLoops: (loops: LoopStatus[]): void => {
       feed.publish(loops);
     },
-    onNotice: (notice: Notice): void => {
-      notifier.show(notice);
-    },
+    showOnDesktop: (notice) => notifier.show(notice),
   });
   app.once('will-quit', (event: Electron.Event): void => {
     event.preventDefault();
     void supervisor
       .close()
+      .then((): void => {
+        // A running loop's kernel would see to this, but there may be none.
+        if (supervisor.hasOwnWork()) ensureSupervisor(root, env);
+      })
       .catch((error: unknown): void => {
         console.error(`claude-loop: ${messageOf(error)}`);
       })

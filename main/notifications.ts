@@ -1,12 +1,19 @@
 import { Notification } from 'electron';
 import { toneOf } from '../kernel/contract/bridge.ts';
-import type { Notice } from '../kernel/contract/fleet-api.ts';
+import { isUrgent } from '../kernel/contract/notice-types.ts';
+import type { Notice } from '../kernel/contract/notice.ts';
+import type { Route } from '../kernel/contract/route.ts';
 import type { LoopStatus } from '../kernel/contract/status.ts';
+import { showDesktopNotice } from '../kernel/fleet/notify/desktop-notice.ts';
+import type { Refusal } from '../kernel/fleet/notify/post.ts';
 import { resourcePath } from '../kernel/store/install.ts';
 import { notificationBody, oneLine } from './plain-text.ts';
 
+/** Not every system says whether it has shown one. */
+const VERDICT_MS = 3000;
+
 export interface Notifier {
-  show(notice: Notice): void;
+  show(notice: Notice): Promise<Refusal | null>;
   /** Takes down the notices of loops that have since been seen to, or removed. */
   withdrawSettled(loops: LoopStatus[]): void;
 }
@@ -16,7 +23,15 @@ function isAlarming(loop: LoopStatus): boolean {
   return tone === 'needs-you' || tone === 'trouble';
 }
 
-export function createNotifier(open: (name: string) => void): Notifier {
+function wasShown(notification: Notification): Promise<boolean> {
+  return new Promise((resolve): void => {
+    notification.once('show', () => resolve(true)).once('failed', () => resolve(false));
+    setTimeout(resolve, VERDICT_MS, true);
+    notification.show();
+  });
+}
+
+export function createNotifier(open: (route: Route) => void): Notifier {
   // One a loop. They are held because a collected notification no longer hears its click.
   const shown = new Map<string, Notification>();
   let alarming = new Set<string>();
@@ -27,21 +42,25 @@ export function createNotifier(open: (name: string) => void): Notifier {
   }
 
   return {
-    show({ loop, title, body }: Notice): void {
-      if (!Notification.isSupported()) return;
-      withdraw(loop);
-      const notification = new Notification({
-        title: oneLine(title, 80),
-        body: notificationBody(body, process.platform),
-        icon: resourcePath('icons', 'app.png'),
-        // Whoever it is meant for is, as a rule, away.
-        timeoutType: 'never',
-      });
-      notification.on('click', (): void => {
-        open(loop);
-      });
-      shown.set(loop, notification);
-      notification.show();
+    async show(notice: Notice): Promise<Refusal | null> {
+      const { type, loop, title, body } = notice;
+      if (Notification.isSupported()) {
+        withdraw(loop);
+        const notification = new Notification({
+          title: oneLine(title, 80),
+          body: notificationBody(body, process.platform),
+          icon: resourcePath('icons', 'app.png'),
+          // Whoever it is meant for is, as a rule, away.
+          timeoutType: isUrgent(type) ? 'never' : 'default',
+        });
+        notification.on('click', (): void => {
+          open(loop === '' ? { page: 'settings' } : { page: 'loop', name: loop });
+        });
+        shown.set(loop, notification);
+        if (await wasShown(notification)) return null;
+      }
+      // As for an unsigned build on macOS. The system's own tool may still work, and else says why not.
+      return showDesktopNotice(notice, process.env);
     },
     withdrawSettled(loops: LoopStatus[]): void {
       const still = new Set(loops.filter(isAlarming).map((loop) => loop.name));

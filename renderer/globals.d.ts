@@ -1,6 +1,6 @@
 declare module '*.css';
 
 interface Window {
-  /** Put there by the preload. */
-  claudeLoop: import('../kernel/contract/bridge.ts').Bridge;
+  /** Put there by the preload, so a browser has none. */
+  claudeLoop?: import('../kernel/contract/bridge.ts').Bridge;
 }

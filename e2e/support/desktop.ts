@@ -87,7 +87,7 @@ export class Desktop {
     const electron = await _electron.launch({
       executablePath,
       args,
-      env: this.#appEnv(env),
+      env: this.sessionEnv(env),
       chromiumSandbox: true,
       colorScheme: null,
       timeout: PATIENCE.timeout,
@@ -104,7 +104,7 @@ export class Desktop {
 
   /** Starts the app as a second click on its launcher would, and gives what it printed. */
   async launchAgain(env: Env): Promise<string> {
-    const options = { env: this.#appEnv(env), timeout: PATIENCE.timeout };
+    const options = { env: this.sessionEnv(env), timeout: PATIENCE.timeout };
     return (await promisify(execFile)(...appCommand(), options)).stdout;
   }
 
@@ -143,6 +143,10 @@ export class Desktop {
     return [...this.#dunstOutput().matchAll(/^\tsummary: '(.*)'$/gm)].map(([, title]) => title ?? '');
   }
 
+  notificationBodies(): string[] {
+    return [...this.#dunstOutput().matchAll(/^\tbody: '(.*)'$/gm)].map(([, body]) => body ?? '');
+  }
+
   async notificationsShown(): Promise<number> {
     return Number(await this.#run('dunstctl', 'count', 'displayed'));
   }
@@ -155,7 +159,8 @@ export class Desktop {
     await this.#run('import', '-silent', '-window', 'root', file);
   }
 
-  #appEnv(env: Env): Env {
+  /** The environment of a program that runs on this desktop. */
+  sessionEnv(env: Env): Env {
     const { DISPLAY = '', DBUS_SESSION_BUS_ADDRESS = '' } = this.#env;
     return { ...env, DISPLAY, DBUS_SESSION_BUS_ADDRESS, NO_AT_BRIDGE: '1' };
   }

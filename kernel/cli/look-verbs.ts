@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { LoopError, UsageError } from '../contract/errors.ts';
+import { UsageError } from '../contract/errors.ts';
 import { count } from '../contract/values.ts';
 import { isoTime } from '../core/clock.ts';
 import { classifyMessage } from '../core/recovery/classify-message.ts';
 import { classifyScreen } from '../core/screen/classify.ts';
 import { visibleText } from '../core/text.ts';
-import { isRunning, type Loop, loopNameAt, openLoop, paneOf } from '../fleet/loops.ts';
+import { isRunning, loopNameAt, openLoop, paneLines } from '../fleet/loops.ts';
 import { askSupervisor } from '../fleet/supervisor-link.ts';
 import { lastLines, readUserFile } from '../store/files.ts';
 import { readStandardInput } from './input.ts';
@@ -34,18 +34,6 @@ export function wholeNumber(flag: string, most: number): (given: string) => numb
   };
 }
 
-async function paneLines(loop: Loop, lines: number): Promise<string[]> {
-  const { plate, snapshot } = loop;
-  if (isRunning(loop)) {
-    const { tmux, address } = paneOf(loop, process.env);
-    return tmux.lastLines(address.pane, lines);
-  }
-  if (snapshot.ending?.output != null) return snapshot.ending.output.split('\n').slice(-lines);
-  throw new LoopError(
-    `${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`,
-  );
-}
-
 /** The lines of `now` that follow those already shown. */
 function newLines(shown: string[], now: string[]): string[] {
   return now.slice(now.lastIndexOf(shown.at(-1) ?? '') + 1);
@@ -56,7 +44,7 @@ async function tail(named: string | undefined, options: TailOptions): Promise<vo
   const ofLog = options.timer === true || options.log === true || options.stopHook === true;
   const read = async (most: number): Promise<string[]> => {
     const loop = openLoop(root, name);
-    if (!ofLog) return paneLines(loop, most);
+    if (!ofLog) return paneLines(loop, process.env, most);
     const lines = lastLines(loop.paths.log, options.stopHook === true ? 100_000 : most).map(visibleText);
     return options.stopHook === true
       ? lines.filter((line) => line.includes('[turn.ended]')).slice(-most)

@@ -5,11 +5,13 @@ import { oneLine } from '../core/text.ts';
 import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
 import { addConfigVerb } from './config-verb.ts';
 import { addDaemonVerbs } from './daemon-verbs.ts';
+import { addDashVerb } from './dash-verb.ts';
 import { addGoalVerbs } from './goal-verbs.ts';
 import { addWatchVerb } from './watch-verb.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
+import { addSettingsVerbs } from './settings-verbs.ts';
 import { addSourceVerbs } from './source-verbs.ts';
 import { addStartVerbs } from './start-verbs.ts';
 import { addSteerVerbs } from './steer-verbs.ts';
@@ -44,6 +46,8 @@ function buildProgram(afterDashes: string[]): Command {
   addDiagnosisVerbs(program);
   addWatchVerb(program);
   addConfigVerb(program);
+  addSettingsVerbs(program);
+  addDashVerb(program);
   addDaemonVerbs(program);
   return program;
 }

@@ -17,10 +17,3 @@ export interface FleetApi {
   /** Starts the demo loop, or finds the one that is running. */
   demo(): Promise<LoopStatus>;
 }
-
-/** Something to tell the user once. */
-export interface Notice {
-  loop: string;
-  title: string;
-  body: string;
-}

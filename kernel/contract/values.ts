@@ -23,7 +23,7 @@ function plainNumber(value: unknown): number | null {
   return typeof value === 'string' && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : null;
 }
 
-function parsedBy<T>(expected: string, parse: (value: unknown) => T | null): z.ZodType<T> {
+export function parsedBy<T>(expected: string, parse: (value: unknown) => T | null): z.ZodType<T> {
   return z.unknown().transform((value, context): T => {
     const parsed = parse(value);
     if (parsed !== null) return parsed;

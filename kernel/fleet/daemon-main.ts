@@ -4,11 +4,12 @@ import { LoopError } from '../contract/errors.ts';
 import { buildStamp } from '../store/install.ts';
 import { stateRoot } from '../store/paths.ts';
 import { spawnDaemon, supervisorPaths } from '../store/supervisor-files.ts';
-import { showDesktopNotice } from './desktop-notice.ts';
+import { showDesktopNotice } from './notify/desktop-notice.ts';
 import { supervise } from './supervisor.ts';
 
-/** A daemon that started by itself goes once no loop has run for this long. */
+/** A daemon that started by itself goes once it has had nothing to do for this long. */
 const UNNEEDED_MS = 60_000;
+const CHECK_MS = 5000;
 
 const root = stateRoot(process.env);
 const paths = supervisorPaths(root);
@@ -16,7 +17,8 @@ const build = buildStamp();
 const detached = process.argv.includes('--detached');
 let whileNeeded = process.argv.includes('--while-needed');
 const { promise: finished, resolve: finish } = Promise.withResolvers<unknown>();
-let unneeded: NodeJS.Timeout | undefined;
+let loopsRun = false;
+let unneededMs = 0;
 
 try {
   const supervisor = await supervise({
@@ -24,24 +26,23 @@ try {
     env: process.env,
     host: 'daemon',
     onLoops: (loops) => {
-      clearTimeout(unneeded);
-      if (whileNeeded && loops.every(({ state }) => state === 'stopped'))
-        unneeded = setTimeout(finish, UNNEEDED_MS);
+      loopsRun = loops.some(({ state }) => state !== 'stopped');
+      unneededMs = 0;
     },
-    onNotice: (notice) => void showDesktopNotice(notice, process.env),
+    showOnDesktop: (notice) => showDesktopNotice(notice, process.env),
     onStay: () => {
       whileNeeded = false;
-      clearTimeout(unneeded);
     },
     onYield: () => finish(null),
   });
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, finish);
-  // With its lock file deleted it would no longer be the only one.
   setInterval(() => {
-    if (!existsSync(paths.lock)) finish(null);
+    unneededMs = !whileNeeded || loopsRun || supervisor.hasOwnWork() ? 0 : unneededMs + CHECK_MS;
+    // With its lock file deleted it would no longer be the only one.
+    if (!existsSync(paths.lock) || unneededMs >= UNNEEDED_MS) finish(null);
     // One that a terminal or a service manager runs is theirs to restart.
     else if (detached && ![build, 'none'].includes(buildStamp())) finish('upgrade');
-  }, 5000);
+  }, CHECK_MS);
   // It may have been on its way up when the user stopped the daemon.
   if (whileNeeded && existsSync(paths.stopped)) finish(null);
   if (!detached) rmSync(paths.stopped, { force: true });

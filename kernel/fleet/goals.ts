@@ -24,6 +24,7 @@ import { appendEvent } from '../store/journal.ts';
 import { writePlate } from '../store/loop-files.ts';
 import { MARK_VARIABLE } from '../store/marked.ts';
 import { type LoopPaths, loopPaths } from '../store/paths.ts';
+import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { entrust } from './daemon.ts';
 import { goalPaths, goalPlate, type GoalRequest } from './goal-plate.ts';
 import { forgetEnvironment, loopEnvironment, requireCredentials } from './kernels.ts';
@@ -86,6 +87,8 @@ async function launchGoal(
   });
   forgetEnvironment(paths);
   if (isRunning(loop)) await entrust(paths.root, env, paths.name);
+  // One that has ended already still wants a supervisor, to tell of that.
+  else ensureSupervisor(paths.root, env);
   return loop;
 }
 

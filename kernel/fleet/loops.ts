@@ -132,3 +132,16 @@ export function paneOf(
     throw new LoopError(`${plate.name} has no pane now. See: claude-loop status ${plate.name}`);
   return { tmux: tmuxOf(plate, env), address: status.tmux, mux: plate.mux };
 }
+
+/** The end of a loop's pane, or what was in it when Claude failed. */
+export async function paneLines(loop: Loop, env: NodeJS.ProcessEnv, lines: number): Promise<string[]> {
+  const { plate, snapshot } = loop;
+  if (isRunning(loop)) {
+    const { tmux, address } = paneOf(loop, env);
+    return tmux.lastLines(address.pane, lines);
+  }
+  if (snapshot.ending?.output != null) return snapshot.ending.output.split('\n').slice(-lines);
+  throw new LoopError(
+    `${plate.name} is stopped, so it has no pane. For its log: claude-loop tail ${plate.name} --timer`,
+  );
+}

@@ -110,7 +110,7 @@ export class Minder {
       }
     }
     this.status = status;
-    this.notices = noticesFor(status, snapshot);
+    this.notices = noticesFor(status, snapshot, plate.config.autostart);
   }
 
   #connect(loop: Loop, kernel: ProcessId): void {

@@ -61,7 +61,14 @@ export function serviceFor(root: string, env: NodeJS.ProcessEnv, platform = proc
   const name = root === stateRoot({ HOME: home }) ? 'claude-loop' : `claude-loop-${shortHash(root, 6)}`;
   const runtime = nodeRuntime();
   const command = [runtime.file, distPath('daemon.js')];
-  const variables = { ...runtime.env, CLAUDE_LOOP_STATE_ROOT: root, PATH: env.PATH ?? '/usr/bin:/bin' };
+  const looplens: Record<string, string> =
+    env.LOOPLENS_HOME === undefined ? {} : { LOOPLENS_HOME: env.LOOPLENS_HOME };
+  const variables = {
+    ...runtime.env,
+    ...looplens,
+    CLAUDE_LOOP_STATE_ROOT: root,
+    PATH: env.PATH ?? '/usr/bin:/bin',
+  };
   if (platform === 'darwin') {
     const path = join(home, 'Library', 'LaunchAgents', `${name}.plist`);
     return {

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { LoopError } from '../contract/errors.ts';
-import type { Notice } from '../contract/fleet-api.ts';
+import type { FleetConfig } from '../contract/fleet-config.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import type { KeyedNotice } from '../core/notices.ts';
 import { serveSocket } from '../loop/socket-server.ts';
@@ -8,13 +8,20 @@ import { type Lock, tryLock } from '../store/lock.ts';
 import { openLog } from '../store/log.ts';
 import { loopPaths } from '../store/paths.ts';
 import { supervisorPaths } from '../store/supervisor-files.ts';
-import { pollFor } from '../store/waiting.ts';
+import { pollFor, systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
 import { HealthSampler } from './health/sampler.ts';
+import { createLoopFeed } from './host/loop-feed.ts';
+import { RemoteKeeper } from './http/keeper.ts';
+import { readSwitch } from './http/switch.ts';
 import { loopEnvironment } from './kernels.ts';
+import { LiveConfig } from './live-config.ts';
 import { loopNames, openLoop } from './loops.ts';
 import { BEAT_MS, Minder } from './minder.ts';
-import { Notifier } from './notifier.ts';
+import { deliver, type ShowOnDesktop, testChannels } from './notify/channels.ts';
+import { Notifier } from './notify/notifier.ts';
+import { Outbox } from './notify/outbox.ts';
+import { NoticeRecord } from './notify/record.ts';
 import {
   askSupervisor,
   type SupervisorInfo,
@@ -28,7 +35,7 @@ export interface SupervisorOptions {
   env: NodeJS.ProcessEnv;
   host: SupervisorInfo['host'];
   onLoops(loops: LoopStatus[]): void;
-  onNotice(notice: Notice): void;
+  showOnDesktop: ShowOnDesktop;
   /** A daemon has been asked to exit. */
   onYield?(): void;
   /** A daemon has been asked to keep running even with no loops. */
@@ -36,6 +43,8 @@ export interface SupervisorOptions {
 }
 
 export interface Supervisor {
+  /** Whether it has work even with no loop running: remote access is on, or a notice has yet to get through. */
+  hasOwnWork(): boolean;
   close(): Promise<void>;
 }
 
@@ -57,15 +66,31 @@ async function takeLock({ root, host }: SupervisorOptions): Promise<Lock> {
 
 /** Watches over every loop in a state root. It holds no truth of its own, so any supervisor can follow any other. */
 export async function supervise(options: SupervisorOptions): Promise<Supervisor> {
-  const { root, env, host } = options;
+  const { root, env, host, showOnDesktop } = options;
   const paths = supervisorPaths(root);
   const lock = await takeLock(options);
   const log = openLog(paths.log);
   const minders = new Map<string, Minder>();
-  const notifier = new Notifier(paths.notified, (notice) => {
-    log('info', 'notice', notice.title);
-    options.onNotice(notice);
+  const settings = new LiveConfig(root, env);
+  const config = (): FleetConfig => settings.config;
+  const record = new NoticeRecord(paths.notified);
+  const outbox = new Outbox(record, {
+    clock: systemClock,
+    log,
+    config,
+    deliver: (letter) => deliver(letter, config(), showOnDesktop),
   });
+  const notifier = new Notifier(record, {
+    clock: systemClock,
+    config,
+    tell: (notice) => {
+      log('info', 'notice', notice.title);
+      outbox.add(notice);
+    },
+  });
+  const feed = createLoopFeed();
+  const remote = new RemoteKeeper({ root, env, feed }, settings, log);
+  let closed = false;
   let ownNotices: KeyedNotice[] = [];
   const sampler = new HealthSampler(root, env, log, (notice) => {
     ownNotices = [notice];
@@ -76,17 +101,26 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
   let announced: string | null = null;
   const announce = (): void => {
     announcing = undefined;
-    notifier.update([...ownNotices, ...[...minders.values()].flatMap((minder) => minder.notices)]);
+    const ofLoops = [...minders.values()].flatMap((minder) => minder.notices);
+    notifier.update([...ownNotices, ...settings.notices, ...ofLoops]);
     const loops = [...minders.keys()].sort().flatMap((name) => minders.get(name)?.status ?? []);
     if (JSON.stringify(loops) === announced) return;
     announced = JSON.stringify(loops);
     sampler.update(loops);
+    feed.publish(loops);
     options.onLoops(loops);
   };
   const changed = (): void => {
-    announcing ??= setImmediate(announce);
+    if (!closed) announcing ??= setImmediate(announce);
+  };
+  const refreshSettings = (): void => {
+    if (closed || !settings.refresh()) return;
+    outbox.retryNow();
+    void remote.sync();
+    changed();
   };
   const rescan = (touched: string | null): void => {
+    refreshSettings();
     const names = loopNames(root);
     for (const [name, minder] of minders) {
       // A folder that was removed and made again needs a new watch.
@@ -102,17 +136,22 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     changed();
   };
 
-  const remember = async (name = ''): Promise<unknown> => loopEnvironment(openLoop(root, name), env);
-
+  const resultOf = async ({ verb, name = '' }: Partial<SupervisorRequest>): Promise<object> => {
+    if (verb === 'remember') await loopEnvironment(openLoop(root, name), env);
+    if (verb !== 'test-notice' && verb !== 'remote') return {};
+    refreshSettings();
+    if (verb === 'test-notice') return { results: await testChannels(config(), showOnDesktop) };
+    await remote.sync();
+    return { remote: remote.state };
+  };
   const stopServing = await serveSocket<SupervisorRequest, SupervisorInfo>(
     paths.socket,
     supervisorRequestSchema,
     {
       message: (peer, request) => {
         if (request?.verb === 'stay') options.onStay?.();
-        const answer = (): void => peer.send({ host, pid: process.pid });
-        if (request?.verb === 'remember') return void remember(request.name).then(answer, answer);
-        answer();
+        const answer = (result: object = {}): void => peer.send({ ...result, host, pid: process.pid });
+        resultOf(request ?? {}).then(answer, () => answer());
         if (request?.verb === 'yield' && host === 'daemon') setImmediate(() => options.onYield?.());
       },
       closed: () => undefined,
@@ -122,24 +161,31 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
   const indexer = new JournalIndexer(root, log);
   const beat = setInterval(() => {
     void indexer.catchUp();
+    // No watch covers looplens's folder or the target of a link, nor tells when a port is free.
+    refreshSettings();
+    if (remote.state.failure !== null) void remote.sync();
     for (const minder of minders.values()) minder.beat();
   }, BEAT_MS);
   rescan(null);
   clearImmediate(announcing);
   announce();
+  outbox.retryNow();
+  void remote.sync();
   log('info', 'supervisor', `The ${host} is supervising, as process ${process.pid}`);
 
   return {
-    close: () => {
+    hasOwnWork: () => readSwitch(root)?.on === true || notifier.isSettling || !outbox.isEmpty,
+    close: async () => {
+      closed = true;
       clearInterval(beat);
       clearImmediate(announcing);
       unwatch();
-      stopServing();
       sampler.close();
       notifier.close();
       for (const minder of minders.values()) minder.close();
+      await Promise.all([outbox.close(), remote.close()]);
+      stopServing();
       lock.release();
-      return Promise.resolve();
     },
   };
 }

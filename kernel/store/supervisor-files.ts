@@ -4,7 +4,10 @@ import { tryLock } from './lock.ts';
 import { socketPath } from './paths.ts';
 import { spawnDetached } from './processes.ts';
 
-export type SupervisorPaths = Record<'dir' | 'lock' | 'socket' | 'log' | 'notified' | 'stopped', string>;
+export type SupervisorPaths = Record<
+  'dir' | 'lock' | 'socket' | 'log' | 'notified' | 'remote' | 'signIn' | 'stopped',
+  string
+>;
 
 export function supervisorPaths(root: string): SupervisorPaths {
   const dir = join(root, '.supervisor');
@@ -14,6 +17,8 @@ export function supervisorPaths(root: string): SupervisorPaths {
     socket: socketPath(dir, 'supervisor.sock'),
     log: join(dir, 'daemon.log'),
     notified: join(dir, 'notified.json'),
+    remote: join(dir, 'remote.json'),
+    signIn: join(dir, 'sign-in.html'),
     /** Present after `daemon stop`, so that no kernel brings the daemon back. */
     stopped: join(dir, 'stopped'),
   };
@@ -21,7 +26,7 @@ export function supervisorPaths(root: string): SupervisorPaths {
 
 /** The daemon serves every loop, so it takes none of the variables of the loop that happens to start it. */
 const DAEMON_VARIABLE =
-  /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/;
+  /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|LOOPLENS_HOME|NODE_EXTRA_CA_CERTS)$/;
 
 /** A `standing` daemon is one that the user asked for: it has their environment, and runs even when no loop does. */
 export function spawnDaemon(

@@ -2,6 +2,7 @@ import type { ComponentType } from 'react';
 import type { PageName } from '../../kernel/contract/route.ts';
 import { Welcome } from '../components/welcome.tsx';
 import type { IconName } from '../ui/icon.tsx';
+import { SettingsPage } from './settings/settings-page.tsx';
 
 export interface PageEntry {
   page: PageName;
@@ -17,4 +18,5 @@ export interface PageEntry {
 // prettier-ignore
 export const PAGE_ENTRIES: readonly PageEntry[] = [
   { page: 'overview', title: 'Overview', icon: 'overview', place: 'top', View: Welcome },
+  { page: 'settings', title: 'Settings', icon: 'sliders', place: 'bottom', View: SettingsPage },
 ];

@@ -66,6 +66,22 @@ export const targets: Record<string, Target> = {
     bundle: { from: 'renderer/main.tsx', to: 'renderer/main.js', options: browser },
     copy: { from: 'renderer/index.html', to: 'renderer/index.html' },
   },
+  'sign-in': {
+    // The server puts it inside its page, which can load no other file.
+    bundle: {
+      from: 'renderer/remote/sign-in.ts',
+      to: 'renderer/sign-in.js',
+      options: { ...browser, sourcemap: false },
+    },
+    copy: { from: 'renderer/remote/sign-in.html', to: 'renderer/sign-in.html' },
+  },
+  'service-worker': {
+    bundle: {
+      from: 'renderer/remote/service-worker.ts',
+      to: 'renderer/service-worker.js',
+      options: { ...browser, format: 'iife' },
+    },
+  },
   launcher: {
     bundle: { from: 'kernel/cli/launcher.ts', to: 'claude-loop.js', options: launcher },
     executable: true,

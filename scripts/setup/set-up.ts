@@ -1,6 +1,7 @@
 import { bundlesStep } from './bundles.ts';
 import { electronStep } from './electron.ts';
 import { installScriptsStep } from './install-scripts.ts';
+import { ntfyStep } from './ntfy.ts';
 import { proxyStep } from './rust.ts';
 import { runSteps } from './steps.ts';
 import type { Use } from './system-packages.ts';
@@ -11,6 +12,7 @@ export async function setUp(uses: readonly Use[]): Promise<void> {
     systemStep(uses),
     installScriptsStep(),
     ...(uses.includes('app') ? [electronStep] : []),
+    ...(uses.includes('test') ? [ntfyStep] : []),
     proxyStep(),
     bundlesStep(),
   ]);

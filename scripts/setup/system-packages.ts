@@ -36,6 +36,7 @@ const LINUX: Row[] = [
   ['test', 'program', 'dbus-launch', 'dbus-x11', 'dbus-x11', 'dbus', 'dbus-1-x11'],
   ['test', 'program', 'trayer', 'trayer', 'trayer', 'trayer', 'trayer'],
   ['test', 'program', 'dunst', 'dunst', 'dunst', 'dunst', 'dunst'],
+  ['test', 'program', 'gdbus', 'libglib2.0-bin', 'glib2', 'glib2', 'glib2-tools'],
   ['test', 'program', 'import', 'imagemagick', 'ImageMagick', 'imagemagick', 'ImageMagick'],
   ['test', 'program', 'ip', 'iproute2', 'iproute', 'iproute2', 'iproute2'],
   [

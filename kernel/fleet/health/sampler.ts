@@ -77,7 +77,7 @@ export class HealthSampler {
       const key = damagedDatabases(this.#root).at(-1);
       if (key === undefined || this.#closed) return;
       const title = 'claude-loop rebuilt its database';
-      this.#tell({ key, loop: '', title, body: describeDamage(key), shared: false, muted: false });
+      this.#tell({ type: 'problem', key, loop: '', title, body: describeDamage(key) });
     } catch (error) {
       if (messageOf(error) !== this.#lastError) this.#log('error', 'health', messageOf(error));
       this.#lastError = messageOf(error);

@@ -1,0 +1,107 @@
+import { type Command, Option } from 'commander';
+import { tokenIn } from '../contract/remote-wire.ts';
+import type { RemoteState } from '../contract/remote.ts';
+import { openInBrowser } from '../fleet/http/open-browser.ts';
+import { remoteState, renewToken, turnRemoteOff, turnRemoteOn } from '../fleet/http/remote.ts';
+import { readSwitch } from '../fleet/http/switch.ts';
+import { writeFleetConfig } from '../store/fleet-config.ts';
+import { examples, type JsonOption, report, root, say, warn } from './output.ts';
+
+interface DashOptions extends JsonOption {
+  print?: boolean;
+  qr?: boolean;
+  bind?: string;
+  port?: string;
+  newToken?: boolean;
+  off?: boolean;
+  status?: boolean;
+}
+
+type Serving = NonNullable<RemoteState['serving']>;
+
+const { env } = process;
+
+async function showStatus(options: JsonOption): Promise<void> {
+  const { on, failure, serving } = await remoteState(root);
+  const line =
+    serving === null
+      ? on
+        ? `On, but not serving: ${failure ?? ''}`
+        : 'Remote access is off.'
+      : `Serving on ${serving.url}`;
+  report(options, { on, url: serving?.url ?? null, failure }, line);
+}
+
+async function showPairing({ link, pairingLink }: Serving): Promise<void> {
+  const { renderUnicodeCompact } = await import('uqr');
+  const rows = renderUnicodeCompact(pairingLink ?? link, { border: 2 }).split('\n');
+  // White on black whatever the terminal's theme, as some cameras cannot read an inverted code.
+  say(...rows.map((row) => (process.stdout.isTTY ? `\x1b[97;40m${row}\x1b[0m` : row)), pairingLink ?? link);
+  if (pairingLink === null)
+    warn(
+      'Only this machine can reach that link. For a phone, set remote.url or remote.bind; see docs/remote.md.',
+    );
+}
+
+async function dash(options: DashOptions): Promise<void> {
+  const { bind, port } = options;
+  if (options.status === true) return showStatus(options);
+  if (options.off === true) await turnRemoteOff(root);
+  const changes = Object.entries({ 'remote.bind': bind, 'remote.port': port }).filter(
+    ([, value]) => value !== undefined,
+  );
+  if (changes.length > 0) writeFleetConfig(root, env, Object.fromEntries(changes));
+  if (options.newToken === true) {
+    await renewToken(root, env);
+    warn('There is a new token, and every device is signed out.');
+    // Revoking must not open a port that was closed.
+    if (changes.length === 0 && readSwitch(root)?.on !== true) return showStatus(options);
+  }
+  if (options.off === true) return showStatus(options);
+
+  const serving = await turnRemoteOn(root, env);
+  const { url, link, pairingLink, exposed } = serving;
+  if (exposed)
+    warn('This is plain HTTP, so anyone on that network could read the token. Prefer Tailscale or SSH.');
+  if (options.json === true) report(options, { on: true, url, link, pairingLink, token: tokenIn(link) });
+  else if (options.qr === true) await showPairing(serving);
+  else if (options.print === true) say(link);
+  else if (await openInBrowser(root, env, link))
+    say(`Opened ${url} in your browser. If it did not open, get the link with: claude-loop dash --print`);
+  else say('Open this link. Keep it to yourself, as it gives full control of your loops:', link);
+}
+
+export function addDashVerb(program: Command): void {
+  program
+    .command('dash')
+    .summary('open the window in a browser, here or on a phone')
+    .option('--print', 'print the signed-in link, and open nothing')
+    .option('--qr', 'print a QR code that pairs a phone')
+    .option(
+      '--bind <address>',
+      'listen there from now on; beyond loopback it needs remote.token (default: 127.0.0.1)',
+    )
+    .option('--port <number>', 'listen on that port from now on (default: 4317)')
+    .option('--new-token', 'put a new remote.token in config.json, which signs every device out')
+    .addOption(new Option('--off', 'stop serving').conflicts(['print', 'qr', 'bind', 'port']))
+    .addOption(
+      new Option('--status', 'say whether it is serving').conflicts([
+        'print',
+        'qr',
+        'bind',
+        'port',
+        'newToken',
+        'off',
+      ]),
+    )
+    .option('--json', 'print the address, the links and the token as JSON, and open nothing')
+    .addHelpText(
+      'after',
+      examples(
+        'claude-loop dash',
+        'claude-loop dash --bind "$(tailscale ip -4)" --new-token --qr',
+        'claude-loop dash --off',
+      ),
+    )
+    .action(dash);
+}

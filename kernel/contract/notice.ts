@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { NOTICE_TYPE_NAMES } from './notice-types.ts';
+
+/** Something to tell the user once. */
+export const noticeSchema = z.object({
+  type: z.enum([...NOTICE_TYPE_NAMES, 'test']),
+  /** Empty when it is about claude-loop itself. */
+  loop: z.string(),
+  title: z.string(),
+  body: z.string(),
+});
+export type Notice = z.infer<typeof noticeSchema>;
+
+export const channelSchema = z.enum(['desktop', 'ntfy', 'webhook']);
+export type Channel = z.infer<typeof channelSchema>;
+
+export const testResultSchema = z.object({ channel: channelSchema, failure: z.string().nullable() });
+export type TestResult = z.infer<typeof testResultSchema>;
+
+export interface ChannelState {
+  channel: Channel;
+  on: boolean;
+  /** Notices that it has not taken yet. */
+  waiting: number;
+  /** Why its last delivery failed, if it did. */
+  failure: string | null;
+}

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { DEFAULT_CONFIG } from '../contract/config.ts';
+import { mayRestart, wantsAutostart } from './restart-policy.ts';
+import { serviceFor } from './service.ts';
+
+test('a Claude that keeps crashing is given up on', () => {
+  const plate = { config: { ...DEFAULT_CONFIG, restart: 'on-failure' } };
+  const after = (...crashesAtMs: number[]) => mayRestart(plate, { crashesAtMs }, 3_600_000);
+  expect([after(3_599_000), after(...Array(5).fill(3_599_000)), after(...Array(5).fill(0))]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});
+
+test('autostart is for what a shutdown ended, never for what the user stopped', () => {
+  const wants = (cause: string, writtenAtMs: number) =>
+    wantsAutostart({ config: { autostart: true } }, { ending: { cause }, writtenAtMs });
+  expect([wants('terminated', 0), wants('lost', Date.now())]).toEqual([true, true]);
+  expect([wants('terminated', Date.now()), wants('stopped', 0), wants('exited', 0)]).toEqual([
+    false,
+    false,
+    false,
+  ]);
+});
+
+test('a path stays a path in a unit and in a launchd agent', () => {
+  const env = { HOME: '/home/dev', PATH: '/bin' };
+  expect(serviceFor('/a "b" 100%', env, 'linux').content).toContain(
+    String.raw`Environment="CLAUDE_LOOP_STATE_ROOT=/a \"b\" 100%%"`,
+  );
+  expect(serviceFor('/a <b> & c', env, 'darwin').content).toContain('<string>/a &lt;b&gt; &amp; c</string>');
+  expect(serviceFor('/home/dev/.claude-loop', env, 'darwin').path).toBe(
+    '/home/dev/Library/LaunchAgents/claude-loop.plist',
+  );
+});

@@ -1,0 +1,102 @@
+import { useState, type ReactNode } from 'react';
+import { NOTICE_TYPE_NAMES, NOTICE_TYPES } from '../../../kernel/contract/notice-types.ts';
+import type { Channel, TestResult } from '../../../kernel/contract/notice.ts';
+import { useStore } from '../../state/store.ts';
+import { CheckField } from '../../ui/fields.tsx';
+import { Note, Section } from '../../ui/page.tsx';
+import { VerbButton } from '../../ui/verb-button.tsx';
+import { SettingText, useSetting, useSettings } from './setting-fields.tsx';
+
+const CHANNEL_NAMES: Record<Channel, string> = { desktop: 'Desktop', ntfy: 'ntfy', webhook: 'Webhook' };
+
+function Deliveries({ tested }: { tested: TestResult[] | null }): ReactNode {
+  const { channels } = useSettings();
+  if (tested !== null) {
+    return tested.map(({ channel, failure }) => (
+      <Note key={channel} tone={failure === null ? 'idle' : 'needs-you'}>
+        {CHANNEL_NAMES[channel]}: {failure ?? 'the test was sent.'}
+      </Note>
+    ));
+  }
+  return channels
+    .filter(({ failure }) => failure !== null)
+    .map(({ channel, failure, waiting }) => (
+      <Note key={channel} tone="trouble">
+        {CHANNEL_NAMES[channel]}: the last delivery failed. {failure}
+        {waiting > 0 && ` ${waiting} waiting to be sent.`}
+      </Note>
+    ));
+}
+
+function Channels(): ReactNode {
+  const { run } = useStore();
+  const [desktop, setDesktop] = useSetting(
+    'notifications.desktop',
+    useSettings().config['notifications.desktop'],
+  );
+  const [tested, setTested] = useState<TestResult[] | null>(null);
+  async function test(): Promise<void> {
+    const reply = await run('notify.test', {});
+    setTested(reply.ok ? reply.value : null);
+  }
+  return (
+    <Section
+      title="Notifications"
+      hint="Each change is told once, and never for the loop that you are typing in."
+      actions={<VerbButton label="Send test" pendingLabel="Sending…" run={test} />}
+    >
+      <Deliveries tested={tested} />
+      <CheckField label="Show them on the desktop" checked={desktop} onChange={setDesktop} />
+      <SettingText
+        setting="notifications.ntfy.topic"
+        label="ntfy topic"
+        placeholder="Off"
+        hint="Subscribe to the same topic in the ntfy app on your phone. Anyone who knows it can read it, so make it hard to guess."
+      />
+      <div className="field-row">
+        <SettingText setting="notifications.ntfy.server" label="ntfy server" type="url" />
+        <SettingText
+          setting="notifications.ntfy.token"
+          label="ntfy access token"
+          type="password"
+          placeholder="Only for a protected topic"
+        />
+      </div>
+      <SettingText
+        setting="notifications.webhook.url"
+        label="Webhook"
+        type="url"
+        placeholder="Off"
+        hint="Each notice is posted to this address as JSON."
+      />
+    </Section>
+  );
+}
+
+function Types(): ReactNode {
+  const [muted, setMuted] = useSetting('notifications.mute', useSettings().config['notifications.mute']);
+  return (
+    <Section title="Tell me about">
+      <div className="notice-types">
+        {NOTICE_TYPE_NAMES.map((type) => (
+          <CheckField
+            key={type}
+            label={NOTICE_TYPES[type].label}
+            hint={NOTICE_TYPES[type].when}
+            checked={!muted.includes(type)}
+            onChange={(on) => setMuted(on ? muted.filter((other) => other !== type) : [...muted, type])}
+          />
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+export function NotificationSections(): ReactNode {
+  return (
+    <>
+      <Channels />
+      <Types />
+    </>
+  );
+}

@@ -1,0 +1,141 @@
+import { useState, type ReactNode } from 'react';
+import type { RemoteState } from '../../../kernel/contract/remote.ts';
+import { useAppState, useStore } from '../../state/store.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Note, Section } from '../../ui/page.tsx';
+import { VerbButton } from '../../ui/verb-button.tsx';
+import { QrCode } from './qr-code.tsx';
+import { SettingText, useSettings } from './setting-fields.tsx';
+
+type Serving = NonNullable<RemoteState['serving']>;
+
+/** The code is the key to the machine, so it is on the screen only while it is wanted. */
+function Pairing({ link, pairingLink, renew }: Serving & { renew: () => Promise<void> }): ReactNode {
+  const [step, setStep] = useState<'none' | 'code' | 'sign-out'>('none');
+  const toggle = (to: typeof step) => (): void => setStep(step === to ? 'none' : to);
+  const shown = pairingLink ?? link;
+  return (
+    <>
+      <div className="actions">
+        <button type="button" aria-expanded={step === 'code'} onClick={toggle('code')}>
+          Pair a device
+        </button>
+        <button type="button" aria-expanded={step === 'sign-out'} onClick={toggle('sign-out')}>
+          Sign out every device…
+        </button>
+      </div>
+      {step === 'sign-out' && (
+        <Note tone="trouble">
+          <p>This makes a new token. Every browser and script will have to be paired again.</p>
+          <div className="actions">
+            <VerbButton
+              look="danger"
+              label="Make a new token"
+              run={() => renew().then(() => setStep('none'))}
+            />
+          </div>
+        </Note>
+      )}
+      {step === 'code' && (
+        <div className="pairing">
+          {pairingLink !== null && <QrCode text={pairingLink} label="Pairing code" />}
+          <div>
+            <p>
+              {pairingLink === null
+                ? 'For now only this computer, or an SSH tunnel to it, can use this link. For a phone, give a proxy address or a Tailscale address below.'
+                : 'Scan the code with the phone’s camera, then add the page to its home screen.'}
+            </p>
+            <input
+              className="mono"
+              aria-label="Pairing link"
+              readOnly
+              value={shown}
+              onFocus={({ target }) => target.select()}
+            />
+            <p className="hint">Whoever has it can run commands as you. Keep it to yourself.</p>
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Access({ on, failure, serving }: RemoteState): ReactNode {
+  const { run } = useStore();
+  const { changed, config } = useSettings();
+  const renew = (): Promise<void> => run('remote.renewToken', {}).then(changed);
+  // The host says the same when it is on, and adds a command that a page has a button for.
+  const lacksToken = config['remote.token'] === '' && !/^(?:127\.|::1$)/.test(config['remote.bind']);
+  if (lacksToken) {
+    return (
+      <Note tone="trouble">
+        <p>Listening beyond this computer needs a token in the settings file.</p>
+        <div className="actions">
+          <VerbButton label="Make a token" run={renew} />
+        </div>
+      </Note>
+    );
+  }
+  if (!on) return null;
+  if (serving === null) return <Note tone="needs-you">{failure}</Note>;
+  return (
+    <>
+      <Note tone={serving.exposed ? 'trouble' : 'idle'}>
+        Serving on {serving.url}.
+        {serving.exposed &&
+          ' This is plain HTTP, so anyone on that network could read the token. Prefer Tailscale.'}
+      </Note>
+      <Pairing {...serving} renew={renew} />
+    </>
+  );
+}
+
+export function RemoteSection(): ReactNode {
+  const { run } = useStore();
+  const { desktop } = useAppState();
+  const { changes, changed } = useSettings();
+  const asked = useAnswer('remote.state', {}, changes);
+  const on = asked.reply?.ok === true && asked.reply.value.on;
+  // From a browser, one slip here would cut off the only way back.
+  const turn = (
+    <VerbButton
+      label={on ? 'Turn off' : 'Turn on'}
+      run={() => run('remote.turn', { on: !on }).then(changed)}
+    />
+  );
+  return (
+    <Section
+      title="Remote access"
+      hint={
+        desktop
+          ? 'This window in a browser or on your phone, also after you quit the app.'
+          : 'Where it listens, and whether, is set in the app or with claude-loop dash.'
+      }
+      actions={desktop ? turn : undefined}
+    >
+      <Loaded asked={asked} what="Remote access">
+        {(state) => <Access {...state} />}
+      </Loaded>
+      {desktop && (
+        <>
+          <div className="field-row">
+            <SettingText
+              setting="remote.bind"
+              label="Listen on"
+              hint="127.0.0.1, or this computer’s Tailscale address"
+            />
+            <SettingText setting="remote.port" label="Port" />
+          </div>
+          <SettingText
+            setting="remote.url"
+            label="Proxy address"
+            type="url"
+            placeholder="None"
+            hint="The https address that tailscale serve prints. With it a phone can install the page as an app."
+          />
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,90 @@
+// Controls that are tied to a key of config.json, and save by themselves.
+import { createContext, use, useState, type ReactNode } from 'react';
+import type { Requests } from '../../../kernel/contract/bridge.ts';
+import type { FleetSettings } from '../../../kernel/contract/channels/settings.ts';
+import type { FleetKey } from '../../../kernel/contract/fleet-config.ts';
+import { useStore } from '../../state/store.ts';
+import { TextField } from '../../ui/fields.tsx';
+
+interface Settings extends FleetSettings {
+  /** Goes up with each change, for what depends on the settings. */
+  changes: number;
+  changed: () => void;
+}
+
+export const SettingsContext = createContext<Settings | null>(null);
+
+export function useSettings(): Settings {
+  const settings = use(SettingsContext);
+  if (settings === null) throw new Error('No settings were provided');
+  return settings;
+}
+
+/** A value that shows a change at once, so that two quick changes build on each other. A refusal takes it back. */
+export function useSetting<Value extends Requests['fleet.set']['value']>(
+  key: FleetKey,
+  saved: Value,
+): [Value, (value: Value) => void] {
+  const { run } = useStore();
+  const { changed } = useSettings();
+  const [ahead, setAhead] = useState<Value | null>(null);
+  if (ahead !== null && String(ahead) === String(saved)) setAhead(null);
+  function save(value: Value): void {
+    setAhead(value);
+    void run('fleet.set', { key, value }).then(({ ok }): void => {
+      if (!ok) setAhead(null);
+      changed();
+    });
+  }
+  return [ahead ?? saved, save];
+}
+
+interface SettingTextProps {
+  setting: FleetKey;
+  label: string;
+  hint?: ReactNode;
+  placeholder?: string;
+  type?: 'text' | 'password' | 'url';
+}
+
+/** Saved on Enter, or when the keyboard leaves it. What is refused stays in the field, with the reason. */
+export function SettingText({ setting, label, ...look }: SettingTextProps): ReactNode {
+  const { bridge } = useStore();
+  const { config, changed } = useSettings();
+  const saved = String(config[setting]);
+  // An accepted draft gives way once the settings have been read again.
+  const [draft, setDraft] = useState<{ text: string; acceptedOver?: object; error?: string } | null>(null);
+  if (draft?.acceptedOver !== undefined && draft.acceptedOver !== config) setDraft(null);
+
+  async function save(): Promise<void> {
+    if (draft === null || draft.acceptedOver !== undefined || draft.error !== undefined) return;
+    if (draft.text === saved) return setDraft(null);
+    const reply = await bridge.request('fleet.set', { key: setting, value: draft.text.trim() });
+    const verdict = reply.ok ? { acceptedOver: config } : { error: reply.message.replace(setting, 'This') };
+    setDraft((latest) => (latest === draft ? { ...draft, ...verdict } : latest));
+    if (reply.ok) changed();
+  }
+
+  return (
+    <form
+      noValidate
+      onBlur={() => void save()}
+      onFocus={({ target }): void => {
+        // A hidden value can only be replaced whole.
+        if (target instanceof HTMLInputElement && target.type === 'password') target.select();
+      }}
+      onSubmit={(event): void => {
+        event.preventDefault();
+        void save();
+      }}
+    >
+      <TextField
+        {...look}
+        label={label}
+        value={draft?.text ?? saved}
+        error={draft?.error}
+        onChange={(text) => setDraft({ text })}
+      />
+    </form>
+  );
+}

@@ -1,0 +1,39 @@
+import { useState, type ReactNode } from 'react';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Loaded } from '../../ui/loaded.tsx';
+import { Note, Page } from '../../ui/page.tsx';
+import { NotificationSections } from './notification-sections.tsx';
+import { RemoteSection } from './remote-section.tsx';
+import { SettingsContext } from './setting-fields.tsx';
+import './settings.css';
+
+/** The settings of the whole fleet. A section is a component that uses the fields of setting-fields.tsx. */
+export function SettingsPage(): ReactNode {
+  const [changes, setChanges] = useState<number>(0);
+  const asked = useAnswer('fleet.settings', {}, changes);
+  const changed = (): void => {
+    setChanges((count) => count + 1);
+  };
+  return (
+    <Page title="Settings">
+      <Loaded asked={asked} what="The settings">
+        {(settings) => (
+          <SettingsContext value={{ ...settings, changes, changed }}>
+            {settings.problems.length > 0 && (
+              <Note tone="trouble">
+                {settings.problems.map((problem) => (
+                  <p key={problem}>{problem}</p>
+                ))}
+              </Note>
+            )}
+            <NotificationSections />
+            <RemoteSection />
+            <p className="hint">
+              Changes are saved as you make them, in <code>{settings.file}</code>
+            </p>
+          </SettingsContext>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,39 @@
+// Keeps the last copy of the page's own files, so that the installed app opens, and says so, when its host is out of reach.
+// It never sees what the loops say or do.
+
+interface FetchEvent extends Event {
+  request: Request;
+  respondWith(response: Promise<Response>): void;
+}
+
+const CACHE = 'page';
+const KEPT = /^\/(?:main\.\w+)?$/;
+/** A host that is asleep behind a VPN refuses nothing: it only stays silent. */
+const PATIENCE_MS = 8000;
+
+async function freshOrKept(request: Request): Promise<Response> {
+  const cache = await caches.open(CACHE);
+  const key = new URL(request.url).pathname;
+  const kept = await cache.match(key);
+  const waiting = new AbortController();
+  const timer = kept && setTimeout(() => waiting.abort(), PATIENCE_MS);
+  const fresh = await fetch(key, { signal: waiting.signal }).catch(() => Response.error());
+  clearTimeout(timer);
+  if (fresh.ok) void cache.put(key, fresh.clone());
+  // A proxy answers 502 for a host that is down.
+  return fresh.type === 'error' || fresh.status >= 500 ? (kept ?? fresh) : fresh;
+}
+
+addEventListener('install', (event): void => {
+  const filled = caches.open(CACHE).then((cache) => cache.addAll(['/', '/main.js', '/main.css']));
+  (event as Event & { waitUntil(work: Promise<unknown>): void }).waitUntil(filled);
+});
+
+addEventListener('fetch', (event): void => {
+  const fetching = event as FetchEvent;
+  const { method, url } = fetching.request;
+  if (method === 'GET' && KEPT.test(new URL(url).pathname))
+    fetching.respondWith(freshOrKept(fetching.request));
+});
+
+export {};

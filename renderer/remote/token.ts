@@ -1,0 +1,25 @@
+// The token in a browser. It is kept in localStorage, which unlike a cookie belongs to this one origin.
+import { SESSION_PATH } from '../../kernel/contract/remote-wire.ts';
+
+const KEY = 'claude-loop:token';
+const ANSWER_MS = 10_000;
+
+export function storedToken(): string | null {
+  return localStorage.getItem(KEY);
+}
+
+export function storeToken(token: string): void {
+  localStorage.setItem(KEY, token);
+}
+
+/** Asks the host what it makes of a token. One that it accepts also earns the cookie for the page's files. */
+export async function presentToken(token: string): Promise<'accepted' | 'refused' | 'unreachable'> {
+  if (!/^[!-~]+$/.test(token)) return 'refused';
+  const response = await fetch(SESSION_PATH, {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${token}` },
+    signal: AbortSignal.timeout(ANSWER_MS),
+  }).catch(() => null);
+  if (response?.ok === true) return 'accepted';
+  return response?.status === 401 ? 'refused' : 'unreachable';
+}
