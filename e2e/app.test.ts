@@ -86,6 +86,7 @@ test('the window types into Claude, and F9 moves the overlay and the bar togethe
   const world = await createWorld();
   const loop = await world.start('api');
   const { page } = await openApp(world);
+  await row(page, 'api', 'Idle').click();
   const overlay = page.getByRole('region', { name: 'Presence' });
   await terminalShows(page, 'AFK:F9');
   await terminalHasFocus(page);
@@ -138,6 +139,7 @@ test('a notification says that a loop needs you, and a click on it opens that lo
   ]);
   const app = await openApp(world);
   await row(app.page, 'web', 'Idle').waitFor();
+  await row(app.page, 'api', 'Idle').click();
   await until('a tmux client', () => clients(first) === 1);
   const renderer = await app.electron.evaluate(({ webContents }) =>
     webContents.getAllWebContents()[0]!.getOSProcessId(),
@@ -153,23 +155,22 @@ test('a notification says that a loop needs you, and a click on it opens that lo
   await until('a notification', () => desktop.notifications().length > earlier);
   await trayShows('needs-you');
 
-  // Left to itself, a new window would select the needy loop.
   const opened = app.electron.waitForEvent('window');
   await clickTray(world, 'api — Idle', 'Open');
   const page = await opened;
-  await page.getByRole('heading', { name: 'api' }).waitFor();
+  await page.getByRole('heading', { name: 'api', level: 1 }).waitFor();
 
   await desktop.clickNotification();
-  await page.getByRole('heading', { name: 'web' }).waitFor();
+  await page.getByRole('heading', { name: 'web', level: 1 }).waitFor();
   await terminalShows(page, 'touch marker');
   expect(desktop.notifications().slice(earlier)).toEqual([expect.stringContaining('web')]);
   await until('the client to move', () => clients(first) === 0 && clients(second) === 1);
 
   await page.keyboard.press('Control+PageUp');
-  await page.getByRole('heading', { name: 'api' }).waitFor();
+  await page.getByRole('heading', { name: 'api', level: 1 }).waitFor();
   await page.keyboard.press('F6');
   await page.keyboard.press('ArrowDown');
-  await page.getByRole('heading', { name: 'web' }).waitFor();
+  await page.getByRole('heading', { name: 'web', level: 1 }).waitFor();
   await page.locator('[role=option][aria-selected=true]:focus').waitFor();
   await terminalShows(page, 'touch marker');
   // This Enter opens the loop. Had it reached the pane, it would have approved the command.
@@ -195,6 +196,7 @@ test('the window stops, starts and removes a loop, and shows why a verb failed',
   const { page } = await openApp(world);
   const button = (name: string): Locator => page.getByRole('button', { name, exact: true });
 
+  await row(page, 'api', 'Idle').click();
   await button('Stop').click();
   await button('Start').click();
   await row(page, 'api', 'Idle').waitFor();
@@ -210,7 +212,9 @@ test('the window stops, starts and removes a loop, and shows why a verb failed',
   await button('Remove').click();
   expect(await page.getByRole('alert').innerText()).toContain('--force');
 
-  await world.ok(['rm', 'api', '--force']);
+  await button('Remove…').click();
+  await page.getByRole('checkbox', { name: 'Also delete 1 undelivered message' }).check();
+  await button('Remove').click();
   await page.getByRole('heading', { name: 'No loops yet' }).waitFor();
 });
 
@@ -300,6 +304,10 @@ test('the app outlives its window and its renderer, and lists a foreign loop as 
     );
   await expect.poll(text, PATIENCE).toContain('/<b>x</b>');
   expect(await text()).toContain('Foreign');
+  await app.electron.evaluate(({ webContents }) =>
+    webContents.getAllWebContents()[0]!.executeJavaScript('document.querySelector(".card a").click()'),
+  );
+  await expect.poll(text, PATIENCE).toContain('Another tool’s loop');
   expect(await text()).not.toMatch(/Wake|Start|Remove/);
 });
 
@@ -311,7 +319,7 @@ test('a watched pane shows in the tray, and opens in the window', async () => {
   await terminal.shows(/mode on/);
   await world.ok(['watch', '--sessions', 'bot', '--socket', terminal.socket, '--detach']);
   const { page } = await openApp(world);
-  await row(page, 'bot', 'Idle').waitFor();
+  await row(page, 'bot', 'Idle').click();
   await trayShows('idle');
   await terminalShows(page, 'mode on');
   await terminalHasFocus(page);

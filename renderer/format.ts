@@ -27,3 +27,38 @@ export function shortPath(path: string, home: string): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
+
+export function clock(at: string): string {
+  return CLOCK.format(new Date(at));
+}
+
+export function day(at: string): string {
+  return DAY.format(new Date(at));
+}
+
+export function moment(at: string): string {
+  return `${day(at)}, ${clock(at)}`;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Outside text without its colour codes, and without what could hide or reorder its words. */
+export function plain(text: string): string {
+  return text.replace(/\p{Cc}\[[\d;]*m/gu, '').replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '');
+}

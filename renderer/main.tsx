@@ -1,14 +1,20 @@
 import { createRoot } from 'react-dom/client';
-import { App } from './components/app.tsx';
-import { CrashScreen } from './components/crash-screen.tsx';
 import { createSocketBridge } from './remote/socket-bridge.ts';
+import { App } from './shell/app.tsx';
+import { CrashScreen } from './shell/crash-screen.tsx';
 import { createStore, StoreContext } from './state/store.ts';
 import '@xterm/xterm/css/xterm.css';
+import 'uplot/dist/uPlot.min.css';
 import './styles/tokens.css';
 import './styles/base.css';
 import './styles/forms.css';
 import './styles/sidebar.css';
+import './styles/content.css';
+import './styles/overview.css';
 import './styles/loop.css';
+import './styles/terminal.css';
+import './styles/goal.css';
+import './styles/narrow.css';
 
 const container = document.getElementById('root');
 if (container === null) throw new Error('index.html has no #root');

@@ -1,5 +1,6 @@
 import { UsageError } from '../contract/errors.ts';
 import type { Sim } from '../contract/goal.ts';
+import { verdictWords } from '../core/event-words.ts';
 import { visibleText } from '../core/text.ts';
 import {
   draftGoal,
@@ -13,7 +14,7 @@ import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/go
 import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
 import { checkFlags } from '../goal/flags.ts';
 import { shellQuote } from '../store/run-command.ts';
-import { indented, verdictWords } from './goal-describe.ts';
+import { indented } from './goal-describe.ts';
 import { type FollowOptions, launch } from './goal-follow.ts';
 import { readStandardInput } from './input.ts';
 import { currentFolder, type JsonOption, report, root, warn } from './output.ts';

@@ -1,7 +1,7 @@
 // A goal's status in words. What a model or a verifier wrote goes through core/text.ts.
-import type { Verdict } from '../contract/goal-events.ts';
 import type { GoalStatus, Work } from '../contract/goal-status.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { verdictWords } from '../core/event-words.ts';
 import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural, visibleText } from '../core/text.ts';
 import { tokenCount } from '../core/trace.ts';
@@ -11,20 +11,10 @@ export type Fact = [label: string, value: string | null];
 
 const COMMAND_CHARS_MAX = 20_000;
 
-export { dollars };
-
 export function indented(text: string): string {
   return visibleText(text.replace(/\p{Cc}\[[\d;]*m/gu, ''))
     .trimEnd()
     .replace(/^(?=.)/gm, '  ');
-}
-
-export function verdictWords({ passed, summary, signal, score }: Omit<Verdict, 'output'>): string {
-  const measures = [
-    score === null ? [] : `score ${score}`,
-    signal === null ? [] : `signal ${oneLine(signal, 40)}`,
-  ].flat();
-  return `${passed ? 'passed' : 'not done'}${measures.length === 0 ? '' : ` (${measures.join(', ')})`}: ${oneLine(summary)}`;
 }
 
 /** For the NOTE of `list`. */

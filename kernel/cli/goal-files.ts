@@ -1,6 +1,7 @@
 // The verbs that look at definitions and run nothing of the loop.
 import { UsageError } from '../contract/errors.ts';
 import type { GoalDefinition } from '../contract/goal.ts';
+import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural } from '../core/text.ts';
 import {
   type Listed,
@@ -10,7 +11,6 @@ import {
   shownPath,
   warningsAbout,
 } from '../goal/definitions/load.ts';
-import { dollars } from './goal-describe.ts';
 import { currentFolder, type JsonOption, report, table, warn } from './output.ts';
 
 interface Validation {

@@ -1,12 +1,12 @@
 // Shows a goal as it runs, and sums it up.
 import type { JournalLine } from '../contract/events.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { eventWords } from '../core/event-words.ts';
+import { dollars } from '../core/goal/budget.ts';
 import { oneLine } from '../core/text.ts';
 import { followGoal } from '../fleet/follow-goal.ts';
 import { isRunning, type Loop } from '../fleet/loops.ts';
 import { describeHold, statusLines } from './describe.ts';
-import { dollars } from './goal-describe.ts';
-import { eventWords } from './goal-events.ts';
 import { type JsonOption, report, say } from './output.ts';
 
 export interface FollowOptions extends JsonOption {

@@ -3,13 +3,13 @@ import { loopEventSchema } from '../contract/events.ts';
 import type { IterationRecord, Trace } from '../contract/trace.ts';
 import { formatDuration } from '../core/clock.ts';
 import { likelyKey } from '../core/likely-key.ts';
+import { eventWords, verdictWords } from '../core/event-words.ts';
+import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { tokenCount } from '../core/trace.ts';
 import { reindex } from '../fleet/trace/indexer.ts';
 import { type PastRun, pastRuns, readTrace } from '../fleet/trace/trace.ts';
 import { loopTable } from './describe.ts';
-import { dollars, verdictWords } from './goal-describe.ts';
-import { eventWords } from './goal-events.ts';
 import { fleet, type JsonOption, nameOrHere, report, root, say, table } from './output.ts';
 
 export interface TraceOptions extends JsonOption {

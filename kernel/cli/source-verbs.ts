@@ -1,46 +1,34 @@
 import type { Command } from 'commander';
-import { LoopError, UsageError } from '../contract/errors.ts';
+import { UsageError } from '../contract/errors.ts';
 import { count } from '../contract/values.ts';
 import { isOffered } from '../core/backlog.ts';
 import { formatDuration } from '../core/clock.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { describeEvent, ticketOf, tierName } from '../core/ticket-wake.ts';
-import { quoted } from '../core/wording.ts';
 import { type Loop, openLoop } from '../fleet/loops.ts';
+import { dropItems, queuedItems } from '../fleet/queue.ts';
+import { tryCheck } from '../fleet/try-check.ts';
 import { sourceEnvironment } from '../session/work-sources.ts';
 import { asksAiball } from '../sources/aiball/aiball.ts';
 import { BACKLOG_MAX } from '../sources/aiball/client.ts';
 import { findEndpoint } from '../sources/aiball/endpoint.ts';
 import { type Survey, surveyAiball } from '../sources/aiball/survey.ts';
-import { Inbox } from '../store/inbox.ts';
-import { faultOf, runShell } from '../store/run-command.ts';
 import { examples, type JsonOption, nameOrHere, report, root, table } from './output.ts';
 
 function inbox(named: string | undefined, options: JsonOption & { drop?: string[]; clear?: boolean }): void {
-  const { paths } = openLoop(root, nameOrHere(named));
-  const queue = new Inbox(paths.inbox);
-  const ids = queue.ids();
+  const loop = openLoop(root, nameOrHere(named));
+  const { paths } = loop;
   if (options.clear === true && options.drop !== undefined)
     throw new UsageError('Give --drop or --clear, not both.');
-  const dropped = options.clear === true ? ids : options.drop && [...new Set(options.drop)];
-  if (dropped === undefined) {
-    const items = ids
-      .flatMap((id) => queue.read(id) ?? [])
-      .map(({ id, queuedAt, text }) => ({ id, queuedAt, text }));
+  if (options.clear !== true && options.drop === undefined) {
+    const items = queuedItems(loop);
     const age = (time: string): string => `${formatDuration(Date.now() - Date.parse(time))} ago`;
     const rows = items.map(({ id, queuedAt, text }) => [id, age(queuedAt), oneLine(text, 80)]);
     const empty = `The inbox of ${paths.name} is empty.`;
     report(options, items, ...(rows.length === 0 ? [empty] : table([['ID', 'QUEUED', 'TEXT'], ...rows])));
     return;
   }
-  const known = new Set(ids);
-  const unknown = dropped.find((id) => !known.has(id));
-  if (unknown !== undefined) {
-    throw new LoopError(
-      `${paths.name} has no item "${oneLine(unknown, 40)}"; it may have been delivered. See: claude-loop inbox ${paths.name}`,
-    );
-  }
-  for (const id of dropped) queue.remove(id);
+  const dropped = dropItems(loop, options.drop ?? null);
   report(
     options,
     { name: paths.name, dropped },
@@ -79,16 +67,7 @@ async function answerOf(loop: Loop): Promise<Answer> {
       output: '',
     };
   }
-  const env = sourceEnvironment(loop.paths, process.env);
-  const result = await runShell(config.checkCommand, {
-    cwd,
-    env,
-    timeoutMs: config.checkTimeoutSeconds * 1000,
-  });
-  const fault = faultOf(result);
-  if (fault !== null) throw new LoopError(`The check ${fault}. Try it by hand in ${cwd}.`);
-  const detail = `the check exited ${result.code ?? 1}`;
-  return { source: 'check', work: result.code === 0, detail, output: quoted(result.stdout) };
+  return { source: 'check', ...(await tryCheck(config, cwd, sourceEnvironment(loop.paths, process.env))) };
 }
 
 async function check(

@@ -1,6 +1,7 @@
 // What a page and its host agree on: the channels between them, and the words that both use for a loop.
 import type { Channels, HostEvents } from './channels/all.ts';
 import type { AnswerOf, PayloadOf } from './channels/channel.ts';
+import type { Outcome } from './goal-events.ts';
 import type { AfkMode, LoopState, LoopStatus } from './status.ts';
 
 export type RequestChannel = keyof Channels;
@@ -59,9 +60,20 @@ const STATE_LABELS: Record<LoopState, string> = {
   stopped: 'Stopped',
 };
 
+export const OUTCOME_LABELS: Record<Outcome, string> = {
+  done: 'Done',
+  budget: 'Out of budget',
+  iterations: 'Out of iterations',
+  'no-progress': 'No progress',
+  stuck: 'Stuck',
+  killed: 'Killed',
+  error: 'Failed',
+};
+
 /** The state in a word or two. It says whatever the tone says, for those who cannot see the tone. */
 export function labelOf(loop: LoopStatus): string {
   if (loop.foreign) return 'Foreign';
+  if (loop.state === 'stopped' && loop.outcome !== null) return OUTCOME_LABELS[loop.outcome];
   const label = STATE_LABELS[loop.state];
   if (loop.state !== 'idle' && loop.state !== 'busy' && loop.state !== 'boot') return label;
   const tone = toneOf(loop);
@@ -75,6 +87,9 @@ export function reasonOf(loop: LoopStatus): string | null {
   const tone = toneOf(loop);
   if (tone === 'stopped') return loop.detail;
   if (tone === 'busy' || tone === 'idle') return null;
+  // The hold's own words name the command that approves, where a page has a button.
+  if (loop.held?.reason === 'gate' && loop.goal?.gate)
+    return `Waiting for approval: ${loop.goal.gate.summary}`;
   const problem = loop.state === 'idle' || loop.state === 'busy' ? loop.problems[0] : undefined;
   const present = isPresent(loop) ? 'You are here' : null;
   if (tone === 'held') return loop.held?.text ?? present;

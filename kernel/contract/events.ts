@@ -19,7 +19,13 @@ export type TypedWake = z.infer<typeof typedWakeSchema>;
 
 export const loopEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('kernel.started'), pid: z.int(), runId: z.string() }),
-  z.object({ type: z.literal('state'), state: loopStateSchema, reason: z.string().nullable() }),
+  z.object({
+    type: z.literal('state'),
+    state: loopStateSchema,
+    reason: z.string().nullable(),
+    /** The hold's own words. */
+    text: z.string().optional(),
+  }),
   z.object({ type: z.literal('presence'), mode: afkModeSchema }),
   z.object({ type: z.literal('problem'), text: z.string() }),
   z.object({ type: z.literal('turn.began') }),

@@ -7,9 +7,11 @@ export type PageName = (typeof PAGES)[number];
 export const LOOP_TABS = ['terminal', 'run', 'events', 'diff', 'activity', 'health', 'settings'] as const;
 export type LoopTab = (typeof LOOP_TABS)[number];
 
-/** With no tab, a loop opens at its first. `alone` is a pop-out: the terminal and nothing else. */
+/** With no tab, a loop opens at its first. `run` is the id of a goal's past run. `alone` is a pop-out: the terminal and nothing else. */
 export type Route =
-  { page: PageName } | { page: 'loop'; name: string; tab?: LoopTab } | { page: 'alone'; name: string };
+  | { page: PageName }
+  | { page: 'loop'; name: string; tab?: LoopTab; run?: string }
+  | { page: 'alone'; name: string };
 
 export interface Reveal {
   route: Route;
@@ -24,14 +26,16 @@ export function hashOf(route: Route): string {
     ...('name' in route ? [route.name] : []),
     ...('tab' in route && route.tab ? [route.tab] : []),
   ];
+  if ('run' in route && route.run) parts.push(route.run);
   return `#/${parts.map(encodeURIComponent).join('/')}`;
 }
 
 /** Anything that is not understood leads to the overview. */
 export function routeOf(hash: string): Route {
-  const [, page, escapedName = '', tabName] = hash.split('/');
+  const [, page, escapedName = '', tabName, run] = hash.split('/');
   const name = unescaped(escapedName);
   const tab = LOOP_TABS.find((known) => known === tabName);
+  if (name !== '' && page === 'loop' && tab !== undefined && run) return { page, name, tab, run };
   if (name !== '' && page === 'loop') return tab === undefined ? { page, name } : { page, name, tab };
   if (name !== '' && page === 'alone') return { page, name };
   return { page: PAGES.find((known) => known === page) ?? 'overview' };

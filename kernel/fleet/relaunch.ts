@@ -125,3 +125,15 @@ export async function reloadLoop(
   ensureSupervisor(root, env);
   return requireRunning(openLoop(root, name));
 }
+
+/** `reload --set`, for a loop that may be stopped: its next start then has the changes. */
+export async function changeSettings(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  name: string,
+  changes: Variables,
+): Promise<void> {
+  const loop = openLoop(root, name);
+  if (isRunning(loop)) await reloadLoop(root, env, name, changes);
+  else reconfigure(loop, changes, withoutParentMarkers(env))();
+}

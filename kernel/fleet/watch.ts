@@ -16,7 +16,8 @@ import { writePlate } from '../store/loop-files.ts';
 import { isLoopName, type LoopPaths, loopPaths, shortHash } from '../store/paths.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { stopLoop } from './lifecycle.ts';
-import { isOurs, type Loop, peekLoop } from './loops.ts';
+import { isOurs, type Loop, openLoop, peekLoop } from './loops.ts';
+import { changeSettings } from './relaunch.ts';
 import { launchLoop, nameFrom, predecessor } from './start.ts';
 
 const SESSIONS_MAX = 100;
@@ -140,4 +141,42 @@ export async function startWatches(
   }
   ensureSupervisor(root, env);
   return loops;
+}
+
+/** Refuses flags that no watch could start with, and gives the plate that they make. */
+export function checkWatchFlags(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  flags: WatchRequest['flags'],
+): WatchPlate | undefined {
+  const anySession = { CCW_SESSIONS: { value: 'any session', label: '' } };
+  return platesFor(root, env, {
+    flags: { ...anySession, ...flags },
+    cwd: '/',
+    socket: null,
+    owner: null,
+  })[0]?.[1];
+}
+
+/** Changes the interval, the dry run and the two commands of a watch, where `flags` has them. */
+export async function changeWatch(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  name: string,
+  flags: WatchRequest['flags'],
+): Promise<void> {
+  const { paths, plate } = openLoop(root, name);
+  const asked = checkWatchFlags(root, env, flags);
+  if (plate.kind !== 'watch' || asked === undefined) throw new UsageError(`${name} is no watch.`);
+  const from = (variable: string): WatchPlate => (`CCW_${variable}` in flags ? asked : plate);
+  const { intervalSeconds } = from('INTERVAL').config;
+  const { escalateCommand } = from('ESCALATE_CMD').config;
+  const { dryRun } = from('DRY_RUN').watch;
+  const { resumeCommand } = from('RESUME_CMD').watch;
+  writePlate(paths, {
+    ...plate,
+    config: { ...plate.config, intervalSeconds, escalateCommand },
+    watch: { ...plate.watch, dryRun, resumeCommand },
+  });
+  await changeSettings(root, env, name, {});
 }

@@ -121,10 +121,10 @@ export class Vault {
     return folderHash(cwd, [this.#paths.root, resolve(cwd, definition.state.statePath ?? '.claude-loop')]);
   }
 
-  async changesOf(lane: Lane): Promise<string> {
+  async changesOf(lane: Lane, charsMax = DIFF_CHARS_MAX): Promise<string> {
     const base = this.#repository?.base;
     if (base === undefined || lane.tree === null) return '';
-    return clip((await this.#git.ask('diff-tree', '-p', base, lane.tree)) ?? '', DIFF_CHARS_MAX);
+    return clip((await this.#git.ask('diff-tree', '-p', base, lane.tree)) ?? '', charsMax);
   }
 
   /** Commits the ledger, and the lane's files if one is given. Gives the commit, or null with no repository. */

@@ -19,7 +19,7 @@ function summary(event: LoopEvent): string {
     'goal',
     'output',
     'summary',
-    ...(event.type === 'wake.typed' ? ['text'] : []),
+    ...(event.type === 'wake.typed' || event.type === 'state' ? ['text'] : []),
   ];
   const fields = Object.entries(event).filter(([key, value]) => !hidden.includes(key) && value !== null);
   return fields
@@ -73,7 +73,8 @@ export class Publisher {
     if (content === this.#written && !this.#failures.has('snapshot')) return;
     this.#status = status;
     if (changedState || status.held?.reason !== before.held?.reason) {
-      this.record({ type: 'state', state: status.state, reason: status.held?.reason ?? null });
+      const { state, held } = status;
+      this.record({ type: 'state', state, reason: held?.reason ?? null, ...(held && { text: held.text }) });
     }
     if (status.afk.mode !== before.afk.mode) this.record({ type: 'presence', mode: status.afk.mode });
     for (const text of status.problems)

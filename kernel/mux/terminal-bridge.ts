@@ -51,8 +51,10 @@ export interface TerminalBridge {
 /** Runs a tmux client on a pseudo-terminal, for a viewer that acknowledges what it has parsed. */
 export function openTerminal(options: TerminalOptions): TerminalBridge {
   const { command, cols, rows } = options;
+  // tmux gives the pane this client's size only while no other terminal is attached.
+  const args = [...command.args, '-f', 'ignore-size'];
   const env = { ...command.env, COLORTERM: 'truecolor' };
-  const pty = spawn(command.file, command.args, { name: 'xterm-256color', cols, rows, env });
+  const pty = spawn(command.file, args, { name: 'xterm-256color', cols, rows, env });
   const flow = createFlowControl(pty);
   let open = true;
 

@@ -85,14 +85,17 @@ export function indexBatch(database: Database, loop: string, journal: string): b
   }
 }
 
+function typeClause(types: string[] | undefined): string {
+  return types === undefined ? '' : `AND type IN (${types.map(() => '?').join()})`;
+}
+
 /** A loop's events, oldest first. */
 export function queryEvents(database: Database, loop: string, query: EventQuery): IndexedEvent[] {
   const { from = 0, to = Number.MAX_SAFE_INTEGER, types, iteration = null, limit = -1 } = query;
-  const ofTypes = types === undefined ? '' : `AND type IN (${types.map(() => '?').join()})`;
   const rows = database
     .prepare(
       `SELECT position, line FROM events WHERE loop = ? AND position >= ? AND position < ?
-       AND (? IS NULL OR iteration = ?) ${ofTypes} ORDER BY position DESC LIMIT ?`,
+       AND (? IS NULL OR iteration = ?) ${typeClause(types)} ORDER BY position DESC LIMIT ?`,
     )
     .all(loop, from, to, iteration, iteration, ...(types ?? []), limit);
   return rows.reverse().flatMap((raw) => {
@@ -104,4 +107,33 @@ export function queryEvents(database: Database, loop: string, query: EventQuery)
 
 export function countEvents(database: Database): number {
   return Number(database.prepare('SELECT count(*) FROM events').pluck().get());
+}
+
+/** How many events match, and `limit` of them from `offset` on; with a null offset, the newest. */
+export function pageOfEvents(
+  database: Database,
+  loop: string,
+  query: Pick<EventQuery, 'from' | 'to' | 'types'>,
+  offset: number | null,
+  limit: number,
+): { total: number; rows: { index: number; event: JournalLine }[] } {
+  const { from = 0, to = Number.MAX_SAFE_INTEGER, types } = query;
+  const matching = `FROM events WHERE loop = ? AND position >= ? AND position < ? ${typeClause(types)}`;
+  const values = [loop, from, to, ...(types ?? [])];
+  const total = Number(
+    database
+      .prepare(`SELECT count(*) ${matching}`)
+      .pluck()
+      .get(...values),
+  );
+  const first = offset ?? Math.max(0, total - limit);
+  const lines = database
+    .prepare(`SELECT line ${matching} ORDER BY position LIMIT ? OFFSET ?`)
+    .pluck()
+    .all(...values, limit, first);
+  const rows = lines.flatMap((line, at) => {
+    const event = parseJson(String(line), journalLineSchema);
+    return event === null ? [] : [{ index: first + at, event }];
+  });
+  return { total, rows };
 }

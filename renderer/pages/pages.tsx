@@ -1,7 +1,11 @@
 import type { ComponentType } from 'react';
 import type { PageName } from '../../kernel/contract/route.ts';
-import { Welcome } from '../components/welcome.tsx';
+import { NewLoop } from '../forms/new-loop.tsx';
 import type { IconName } from '../ui/icon.tsx';
+import { BugReport } from './bug-report.tsx';
+import { Doctor } from './doctor.tsx';
+import { Overview } from './overview.tsx';
+import { Runs } from './runs.tsx';
 import { SettingsPage } from './settings/settings-page.tsx';
 
 export interface PageEntry {
@@ -17,6 +21,10 @@ export interface PageEntry {
 /** In the sidebar's order. */
 // prettier-ignore
 export const PAGE_ENTRIES: readonly PageEntry[] = [
-  { page: 'overview', title: 'Overview', icon: 'overview', place: 'top', View: Welcome },
+  { page: 'overview', title: 'Overview', icon: 'overview', place: 'top', View: Overview },
+  { page: 'new', title: 'New loop', icon: 'plus', place: 'top', View: NewLoop },
+  { page: 'runs', title: 'Goal runs', icon: 'history', place: 'top', View: Runs },
+  { page: 'doctor', title: 'This machine', icon: 'pulse', place: 'bottom', View: Doctor },
+  { page: 'bug', title: 'Bug report', icon: 'archive', place: 'bottom', View: BugReport },
   { page: 'settings', title: 'Settings', icon: 'sliders', place: 'bottom', View: SettingsPage },
 ];

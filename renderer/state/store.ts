@@ -27,6 +27,8 @@ export interface State extends HostInfo {
 
 export interface Store {
   bridge: Bridge;
+  /** The last screen of each pane. Outside the state, so that a new one redraws only its own view. */
+  screens: ReadonlyMap<string, string>;
   getState: () => State;
   subscribe: (listener: () => void) => () => void;
   /** `open`, the default, also hands the keyboard to a terminal. */
@@ -39,6 +41,7 @@ export interface Store {
 
 export function createStore(bridge: Bridge): Store {
   const listeners = new Set<() => void>();
+  const screens = new Map<string, string>();
   let state: State = {
     loops: null,
     home: '',
@@ -78,7 +81,10 @@ export function createStore(bridge: Bridge): Store {
 
   bridge.on('loops', ({ loops }): void => {
     set({ loops: inListOrder(loops) });
-    if (state.route.page === 'overview' && loops[0]) go({ page: 'loop', name: loops[0].name });
+  });
+  bridge.on('pane.screen', ({ name, screen }): void => {
+    screens.set(name, screen);
+    for (const listener of listeners) listener();
   });
   bridge.on('reveal', ({ route, failure }): void => {
     if (failure !== undefined) set({ failure });
@@ -96,6 +102,7 @@ export function createStore(bridge: Bridge): Store {
 
   return {
     bridge,
+    screens,
     getState: (): State => state,
     subscribe(listener: () => void): () => void {
       listeners.add(listener);

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useState } from 'react';
+import { useCallback, useEffect, useRef, useState } from 'react';
 import type { Answers, Reply, RequestChannel, Requests } from '../../kernel/contract/bridge.ts';
 import { useAppState, useStore } from './store.ts';
 
@@ -20,13 +20,24 @@ export function useAnswer<C extends RequestChannel>(
   const [latest, setLatest] = useState<{ question: string; reply: Reply<Answers[C]> } | null>(null);
   const question = JSON.stringify(payload);
 
+  // One request at a time, however fast `version` moves: a slow host is neither buried nor ignored.
+  const line = useRef<{ busy: boolean; next: (() => void) | null }>({ busy: false, next: null });
+
   useEffect((): (() => void) => {
-    let wanted = true;
-    void bridge.request(channel, JSON.parse(question) as Requests[C]).then((reply): void => {
-      if (wanted) setLatest({ question, reply });
-    });
+    const queue = line.current;
+    function ask(): void {
+      queue.next = queue.busy ? ask : null;
+      if (queue.busy) return;
+      queue.busy = true;
+      void bridge.request(channel, JSON.parse(question) as Requests[C]).then((reply): void => {
+        queue.busy = false;
+        setLatest({ question, reply });
+        queue.next?.();
+      });
+    }
+    ask();
     return (): void => {
-      wanted = false;
+      queue.next = null;
     };
   }, [bridge, channel, question, version, connection, asked]);
 

@@ -1,8 +1,9 @@
 import { useEffect } from 'react';
 import { toneOf } from '../../kernel/contract/bridge.ts';
+import { shownTab, tabsOf } from '../loop/tabs.ts';
 import { shownLoop, useStore, type Store } from './store.ts';
 
-function chordOf(event: KeyboardEvent): string {
+export function chordOf(event: KeyboardEvent): string {
   const held = [
     event.ctrlKey && 'Ctrl',
     event.altKey && 'Alt',
@@ -12,41 +13,59 @@ function chordOf(event: KeyboardEvent): string {
   return [...held.filter(Boolean), event.key.length === 1 ? event.key.toUpperCase() : event.key].join('+');
 }
 
-function step(store: Store, by: 1 | -1): void {
-  const { loops } = store.getState();
-  const selected = shownLoop(store.getState())?.name;
-  const next = loops?.at((loops.findIndex((loop) => loop.name === selected) + by) % loops.length);
+function stepLoop(store: Store, by: 1 | -1): void {
+  const state = store.getState();
+  const loops = state.loops ?? [];
+  const at = loops.findIndex((loop) => loop === shownLoop(state));
+  const next = loops.at((at < 0 && by < 0 ? -1 : at + by) % loops.length);
   if (next) store.go({ page: 'loop', name: next.name });
 }
 
+function stepTab(store: Store, by: 1 | -1): void {
+  const state = store.getState();
+  const loop = shownLoop(state);
+  if (!loop) return;
+  const tabs = tabsOf(loop);
+  const tab = tabs.at((tabs.indexOf(shownTab(loop, state.route)) + by) % tabs.length);
+  if (tab) store.go({ page: 'loop', name: loop.name, tab });
+}
+
 function cycleAfk(store: Store): void {
-  const { loops } = store.getState();
-  const selected = shownLoop(store.getState())?.name;
-  const loop = loops?.find(({ name }) => name === selected);
-  if (loop && toneOf(loop) !== 'stopped') void store.run('loop.afk', { name: loop.name, mode: 'cycle' });
+  const loop = shownLoop(store.getState());
+  if (loop?.tmux && toneOf(loop) !== 'stopped')
+    void store.run('loop.afk', { name: loop.name, mode: 'cycle' });
 }
 
 /** The terminal keeps Tab for Claude, so there must be another way out of it. */
-function switchFocus(store: Store): void {
-  const row = document.querySelector<HTMLElement>('[role="option"][aria-selected="true"]');
-  const { route } = store.getState();
-  if (document.activeElement !== row) row?.focus();
-  else store.go(route);
+function nextRegion(): void {
+  const stops = [
+    '.sidebar [role="option"][tabindex="0"], .pop-out button',
+    '[role="tab"][aria-selected="true"]',
+    'main .sheet, .terminal-cells textarea',
+  ]
+    .flatMap((selector) => [...document.querySelectorAll<HTMLElement>(selector)].slice(-1))
+    .filter((element) => element.checkVisibility());
+  const at = stops.findIndex((element) => element.contains(document.activeElement));
+  stops[(at + 1) % stops.length]?.focus();
 }
 
-const SHORTCUTS: Record<string, (store: Store) => void> = {
+type Shortcuts = Record<string, (store: Store) => unknown>;
+
+const EVERY_WINDOW: Shortcuts = {
   // In the terminal too: a pane in copy mode, or with no proxy, would not pass F9 on.
   F9: cycleAfk,
-  F6: switchFocus,
-  'Ctrl+PageDown'(store: Store): void {
-    step(store, 1);
-  },
-  'Ctrl+PageUp'(store: Store): void {
-    step(store, -1);
-  },
-  'Ctrl+Shift+Q'(store: Store): void {
-    void store.run('desktop.quit', {});
-  },
+  F6: nextRegion,
+  'Ctrl+Shift+Q': (store) => store.getState().desktop && store.run('desktop.quit', {}),
+};
+
+const MAIN_WINDOW: Shortcuts = {
+  F1: () => document.querySelector<HTMLDialogElement>('dialog.keys')?.showModal(),
+  'Ctrl+PageDown': (store) => stepLoop(store, 1),
+  'Ctrl+PageUp': (store) => stepLoop(store, -1),
+  'Ctrl+Shift+PageDown': (store) => stepTab(store, 1),
+  'Ctrl+Shift+PageUp': (store) => stepTab(store, -1),
+  'Ctrl+Shift+O': (store) => store.go({ page: 'overview' }),
+  'Ctrl+Shift+N': (store) => store.go({ page: 'new' }),
 };
 
 /** Keys that work everywhere in the window. They are caught on the way down, so the terminal never sees them. */
@@ -54,8 +73,10 @@ export function useShortcuts(): void {
   const store = useStore();
   useEffect((): (() => void) => {
     function onKeyDown(event: KeyboardEvent): void {
-      const shortcut = SHORTCUTS[chordOf(event)];
-      if (!shortcut) return;
+      const chord = chordOf(event);
+      const shortcut =
+        EVERY_WINDOW[chord] ?? (store.getState().route.page === 'alone' ? undefined : MAIN_WINDOW[chord]);
+      if (!shortcut || document.querySelector('dialog[open]')) return;
       event.preventDefault();
       event.stopPropagation();
       if (!event.repeat) shortcut(store);

@@ -1,58 +1,131 @@
-import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { Placeholder } from '../ui/placeholder.tsx';
+import type { Terminal } from '@xterm/xterm';
+import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { MessageBox } from '../loop/message-box.tsx';
+import { PresenceOverlay } from '../loop/presence-overlay.tsx';
 import { useAppState, useStore } from '../state/store.ts';
-import { attach, type Attachment } from './attach.ts';
+import { useNarrow } from '../state/use-narrow.ts';
+import { chordOf } from '../state/use-shortcuts.ts';
+import { IconButton } from '../ui/icon.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+import { attach, type Ended } from './attach.ts';
+import { Finder } from './finder.tsx';
+import { Reader } from './reader.tsx';
 
-interface Ended {
-  message: string | null;
+interface LiveProps {
+  loop: LoopStatus;
+  take: boolean;
+  onEnd: (ended: Ended) => void;
 }
 
-function LiveTerminal({ name, onEnd }: { name: string; onEnd: (ended: Ended) => void }): ReactNode {
-  const { bridge, showFailure } = useStore();
-  const { focusRequests, browsing } = useAppState();
+function LiveTerminal({ loop, take, onEnd }: LiveProps): ReactNode {
+  const { name } = loop;
+  const store = useStore();
+  const { focusRequests, browsing, desktop, route } = useAppState();
   const element = useRef<HTMLDivElement>(null);
-  const attachment = useRef<Attachment>(null);
+  const terminal = useRef<Terminal>(null);
+  const [finding, setFinding] = useState<boolean>(false);
 
   useEffect((): (() => void) | undefined => {
     if (element.current === null) return undefined;
-    const attached = attach(bridge, name, element.current, {
-      onEnd(message: string | null): void {
-        onEnd({ message });
-      },
-      onFailure: showFailure,
-    });
-    attachment.current = attached;
-    return (): void => {
-      attached.dispose();
-    };
-  }, [bridge, name, onEnd, showFailure]);
+    const attached = attach(store, element.current, { name, take }, onEnd);
+    terminal.current = attached.terminal;
+    return attached.dispose;
+  }, [store, name, take, onEnd]);
 
   useEffect((): void => {
-    // Someone who is walking the list with the arrow keys keeps the keyboard.
-    if (!browsing || !document.activeElement?.closest('[role="listbox"]')) attachment.current?.focus();
-  }, [focusRequests, browsing]);
+    // Someone who is walking the list or the tabs with the arrow keys keeps the keyboard.
+    const walking = browsing && document.activeElement?.closest('[role="listbox"], [role="tablist"]');
+    if (!walking && !finding) terminal.current?.focus();
+  }, [focusRequests, browsing, finding]);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (!['Ctrl+Shift+F', 'Meta+F'].includes(chordOf(event.nativeEvent))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    setFinding(true);
+  }
+
+  function paste(): void {
+    terminal.current?.focus();
+    void store.run('desktop.paste', {});
+  }
 
   return (
-    <div className="terminal-frame">
-      <div className="terminal-cells" ref={element} role="group" aria-label={`Terminal of ${name}`} />
+    <div className="pane" onKeyDownCapture={onKeyDown}>
+      <PresenceOverlay loop={loop}>
+        <IconButton icon="search" label="Find" keys="Ctrl+Shift+F" onClick={() => setFinding(!finding)} />
+        {desktop && <IconButton icon="paste" label="Paste" keys="Ctrl+Shift+V" onClick={paste} />}
+        {desktop && route.page !== 'alone' && (
+          <IconButton
+            icon="popOut"
+            label="Open in its own window"
+            onClick={() => void store.run('desktop.popOut', { name })}
+          />
+        )}
+      </PresenceOverlay>
+      <div className="terminal-frame">
+        <div
+          className="terminal-cells"
+          ref={element}
+          role="group"
+          aria-label={`Terminal of ${name}`}
+          inert={finding}
+        />
+        {finding && <Finder name={name} onClose={() => setFinding(false)} />}
+      </div>
     </div>
   );
 }
 
-export function TerminalView({ name }: { name: string }): ReactNode {
+/** A terminal where there is room for one, and nobody else has it; else the pane as text. */
+export function TerminalView({ loop }: { loop: LoopStatus }): ReactNode {
+  const { bridge } = useStore();
+  const { route } = useAppState();
+  const alone = route.page === 'alone';
+  const narrow = useNarrow() && !alone;
   const [ended, setEnded] = useState<Ended | null>(null);
-  if (ended === null) return <LiveTerminal name={name} onEnd={setEnded} />;
+  const [take, setTake] = useState<boolean>(alone);
+  useEffect(
+    () =>
+      bridge.on('terminal.free', ({ name }): void => {
+        if (name !== loop.name) return;
+        setTake(false);
+        setEnded((last) => (last?.why === 'elsewhere' ? null : last));
+      }),
+    [bridge, loop.name],
+  );
+
+  function attachHere(): void {
+    setTake(true);
+    setEnded(null);
+  }
+
+  if (!narrow && ended === null) return <LiveTerminal loop={loop} take={take} onEnd={setEnded} />;
   return (
-    <Placeholder tone="stopped" title={ended.message === null ? 'Detached' : 'The pane cannot be shown'}>
-      <p>{ended.message ?? 'This window is no longer attached to the pane.'}</p>
-      <button
-        className="primary"
-        onClick={(): void => {
-          setEnded(null);
-        }}
-      >
-        Attach again
-      </button>
-    </Placeholder>
+    <div className="pane">
+      <PresenceOverlay loop={loop} />
+      {narrow || ended?.why === 'elsewhere' ? (
+        <Reader loop={loop} />
+      ) : (
+        <Placeholder tone="stopped" title={ended?.why === 'failed' ? 'The pane cannot be shown' : 'Detached'}>
+          <p>{ended?.why === 'failed' ? ended.message : 'This window is no longer attached to the pane.'}</p>
+          <button className="primary" onClick={attachHere}>
+            Attach again
+          </button>
+        </Placeholder>
+      )}
+      {narrow && loop.kind === 'session' && (
+        <div className="strip">
+          <MessageBox name={loop.name} />
+        </div>
+      )}
+      {!narrow && ended?.why === 'elsewhere' && (
+        <div className="strip">
+          <p className="muted">Another window has this terminal, so here it is only shown.</p>
+          <button onClick={attachHere}>Type here</button>
+        </div>
+      )}
+    </div>
   );
 }

@@ -15,7 +15,7 @@ const PATHS = {
   close: 'M4 4l8 8M12 4l-8 8',
   menu: 'M2.5 4h11M2.5 8h11M2.5 12h11',
   keyboard: 'M1.5 4h13v8h-13zM4 6.7h.01M6.7 6.7h.01M9.3 6.7h.01M12 6.7h.01M5 9.5h6',
-  power: 'M8 2v5.5M4.8 4.2a5.2 5.2 0 1 0 6.4 0',
+  paste: 'M5.5 3.2h-2V14h9V3.2h-2M5.5 2h5v2.5h-5z',
 } as const;
 export type IconName = keyof typeof PATHS;
 

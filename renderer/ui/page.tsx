@@ -1,5 +1,5 @@
 import { useId, type ReactNode } from 'react';
-import type { Tone } from '../../kernel/contract/bridge.ts';
+import type { Mark } from './badge.tsx';
 import { Glyph } from './glyph.tsx';
 
 interface PageProps {
@@ -63,8 +63,8 @@ export function Section({ title, hint, actions, children }: SectionProps): React
   );
 }
 
-/** A tinted line: `idle` for good news, `trouble` for a warning, `needs-you` for an error. */
-export function Note({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+/** A tinted line: `ok` for good news, `trouble` for a warning, `needs-you` for an error. */
+export function Note({ tone, children }: { tone: Mark; children: ReactNode }): ReactNode {
   return (
     <div className="callout" data-tone={tone} role={tone === 'needs-you' ? 'alert' : 'status'}>
       <Glyph tone={tone === 'idle' ? 'ok' : tone} />

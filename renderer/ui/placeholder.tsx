@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
-import type { Tone } from '../../kernel/contract/bridge.ts';
+import type { Mark } from './badge.tsx';
 import { Glyph } from './glyph.tsx';
 
 interface PlaceholderProps {
-  tone: Tone;
+  tone: Mark;
   title: string;
   children: ReactNode;
 }
 
-/** What stands where there is no terminal to show. */
+/** What stands where there is nothing else to show. */
 export function Placeholder({ tone, title, children }: PlaceholderProps): ReactNode {
   return (
     <section className="placeholder">

@@ -16,6 +16,10 @@ export const loopChannels = {
   'loop.wake': command(oneLoop),
   'loop.afk': command(z.strictObject({ name: loopName, mode: z.enum(['away', 'hold', 'forever', 'cycle']) })),
   'loop.stop': command(oneLoop),
+  'loop.kill': command(oneLoop),
+  'loop.reload': command(oneLoop),
+  'loop.restart': command(oneLoop),
+  'loop.zen': command(z.strictObject({ name: loopName, on: z.boolean() })),
   'loop.resume': command(oneLoop),
   'loop.remove': command(z.strictObject({ name: loopName, force: z.boolean() })),
   /** Gives the demo loop's name. */

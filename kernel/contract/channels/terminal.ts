@@ -5,7 +5,10 @@ const INPUT_CHARS_MAX = 8 * 1024 * 1024;
 const cells = z.int().min(1).max(2000);
 
 export const terminalChannels = {
-  'terminal.open': command(z.strictObject({ id, name: loopName, cols: cells, rows: cells })),
+  /** One page at a time has a pane's terminal, since two would size it against each other. `take` takes it over. */
+  'terminal.open': command(
+    z.strictObject({ id, name: loopName, cols: cells, rows: cells, take: z.boolean().optional() }),
+  ),
   'terminal.input': command(z.strictObject({ id, data: z.string().max(INPUT_CHARS_MAX) })),
   'terminal.resize': command(z.strictObject({ id, cols: cells, rows: cells })),
   /** Says that so many characters of output have been parsed. */
@@ -15,5 +18,8 @@ export const terminalChannels = {
 
 export interface TerminalEvents {
   'terminal.output': { id: number; data: string };
-  'terminal.exit': { id: number };
+  /** `elsewhere` says that another page has the terminal. */
+  'terminal.exit': { id: number; elsewhere: boolean };
+  /** That page has let it go. */
+  'terminal.free': { name: string };
 }

@@ -1,6 +1,11 @@
 // Every feature's handlers. Its channels are listed in kernel/contract/channels/all.ts.
 import { desktopFeature } from './desktop.ts';
 import type { Feature } from './feature.ts';
+import { diagnosisFeature } from './diagnosis.ts';
+import { formsFeature } from './forms/forms.ts';
+import { goalsFeature } from './goals.ts';
+import { journalFeature } from './journal.ts';
+import { panesFeature } from './panes.ts';
 import { loopsFeature } from './loops.ts';
 import { settingsFeature } from './settings.ts';
 import { terminalFeature } from './terminal.ts';
@@ -8,7 +13,12 @@ import { terminalFeature } from './terminal.ts';
 // prettier-ignore
 export const FEATURES: readonly Feature[] = [
   desktopFeature,
+  diagnosisFeature,
+  formsFeature,
+  goalsFeature,
+  journalFeature,
   loopsFeature,
+  panesFeature,
   settingsFeature,
   terminalFeature,
 ];

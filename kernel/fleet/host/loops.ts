@@ -1,8 +1,10 @@
 import { homedir } from 'node:os';
 import { loopChannels, type HostInfo } from '../../contract/channels/loops.ts';
+import { killLoop, setZen } from '../lifecycle.ts';
+import { relaunchLoop, reloadLoop } from '../relaunch.ts';
 import { feature } from './feature.ts';
 
-export const loopsFeature = feature(loopChannels, ({ fleet, feed, emit, desktop, onClose }) => {
+export const loopsFeature = feature(loopChannels, ({ root, env, fleet, feed, emit, desktop, onClose }) => {
   let unsubscribe: (() => void) | undefined;
   onClose(() => unsubscribe?.());
   return {
@@ -16,6 +18,10 @@ export const loopsFeature = feature(loopChannels, ({ fleet, feed, emit, desktop,
     'loop.wake': ({ name }) => fleet.wake(name),
     'loop.afk': ({ name, mode }) => fleet.afk(name, mode),
     'loop.stop': ({ name }) => fleet.stop(name),
+    'loop.kill': ({ name }) => killLoop(root, env, name),
+    'loop.reload': ({ name }) => reloadLoop(root, env, name, {}),
+    'loop.restart': ({ name }) => relaunchLoop(root, env, name),
+    'loop.zen': ({ name, on }) => setZen(root, name, on),
     'loop.resume': ({ name }) => fleet.resume(name),
     'loop.remove': ({ name, force }) => fleet.remove(name, force),
     'demo.start': async () => (await fleet.demo()).name,

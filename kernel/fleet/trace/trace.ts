@@ -41,6 +41,18 @@ export async function readTrace(root: string, name: string, query: TraceQuery = 
   });
 }
 
+function runsOfLoop(root: string, name: string): Promise<RunRecord[]> {
+  return withIndex(root, name, (database) => runsOf(queryEvents(database, name, { types: RUN_EVENTS })));
+}
+
+/** Every goal's runs, its current one too. Newest first. */
+export async function allRuns(root: string): Promise<(RunRecord & { name: string })[]> {
+  const found: (RunRecord & { name: string })[] = [];
+  for (const { kind, name } of ourLoops(root).map(({ plate }) => plate))
+    if (kind === 'goal') found.push(...(await runsOfLoop(root, name)).map((run) => ({ ...run, name })));
+  return found.sort((a, b) => b.beganAt.localeCompare(a.beganAt));
+}
+
 /** A run whose loop has since been run again, in the shape of a stopped loop. */
 export type PastRun = LoopStatus & { past: RunRecord };
 
@@ -49,9 +61,7 @@ export async function pastRuns(root: string): Promise<PastRun[]> {
   const found: PastRun[] = [];
   for (const { status } of ourLoops(root)) {
     const { name, cwd, goal } = status;
-    const runs = await withIndex(root, name, (database) =>
-      runsOf(queryEvents(database, name, { types: RUN_EVENTS })),
-    );
+    const runs = await runsOfLoop(root, name);
     for (const past of runs.filter(({ goalId }) => goalId !== goal?.goalId)) {
       const since = past.endedAt ?? past.beganAt;
       const stopped = stoppedStatus(blankStatus(name, cwd, since), past.text ?? 'It was not finished', since);

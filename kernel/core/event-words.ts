@@ -1,11 +1,20 @@
 // An event of the journal in words.
 import type { JournalLine } from '../contract/events.ts';
-import { formatDuration } from '../core/clock.ts';
-import { oneLine, plural } from '../core/text.ts';
-import { tokenCount } from '../core/trace.ts';
-import { dollars, verdictWords } from './goal-describe.ts';
+import type { Verdict } from '../contract/goal-events.ts';
+import { formatDuration } from './clock.ts';
+import { dollars } from './goal/budget.ts';
+import { oneLine, plural } from './text.ts';
+import { tokenCount } from './trace.ts';
 
 const LINE_CHARS_MAX = 300;
+
+export function verdictWords({ passed, summary, signal, score }: Omit<Verdict, 'output'>): string {
+  const measures = [
+    score === null ? [] : `score ${score}`,
+    signal === null ? [] : `signal ${oneLine(signal, 40)}`,
+  ].flat();
+  return `${passed ? 'passed' : 'not done'}${measures.length === 0 ? '' : ` (${measures.join(', ')})`}: ${oneLine(summary)}`;
+}
 
 function wordsFor(event: JournalLine): string {
   switch (event.type) {

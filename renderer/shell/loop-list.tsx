@@ -1,11 +1,20 @@
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
-import { labelOf, reasonOf, toneOf } from '../../kernel/contract/bridge.ts';
+import { labelOf, reasonOf } from '../../kernel/contract/bridge.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
-import { shortPath } from '../format.ts';
+import { plain, shortPath } from '../format.ts';
 import { shownLoop, useAppState, useStore } from '../state/store.ts';
+import { markOf } from '../ui/badge.tsx';
 import { Glyph } from '../ui/glyph.tsx';
 
-function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): ReactNode {
+function Row({
+  loop,
+  selected,
+  tabStop,
+}: {
+  loop: LoopStatus;
+  selected: boolean;
+  tabStop: boolean;
+}): ReactNode {
   const { go } = useStore();
   const { home } = useAppState();
   const row = useRef<HTMLLIElement>(null);
@@ -13,14 +22,14 @@ function Row({ loop, selected }: { loop: LoopStatus; selected: boolean }): React
     if (selected) row.current?.scrollIntoView({ block: 'nearest' });
   }, [selected]);
 
-  const tone = toneOf(loop);
-  const note = reasonOf(loop) ?? shortPath(loop.cwd, home);
+  const tone = markOf(loop);
+  const note = plain(reasonOf(loop) ?? shortPath(loop.cwd, home));
   return (
     <li
       ref={row}
       role="option"
       aria-selected={selected}
-      tabIndex={selected ? 0 : -1}
+      tabIndex={tabStop ? 0 : -1}
       data-tone={tone}
       onClick={(): void => {
         go({ page: 'loop', name: loop.name }, 'open');
@@ -49,7 +58,7 @@ export function LoopList({ loops }: { loops: LoopStatus[] }): ReactNode {
       ArrowDown: at + 1,
       Home: 0,
       End: loops.length - 1,
-      Enter: at,
+      Enter: Math.max(0, at),
     };
     const index = targets[event.key];
     if (index === undefined) return;
@@ -63,8 +72,13 @@ export function LoopList({ loops }: { loops: LoopStatus[] }): ReactNode {
 
   return (
     <ul role="listbox" aria-label="Loops" onKeyDown={onKeyDown}>
-      {loops.map((loop) => (
-        <Row key={loop.name} loop={loop} selected={loop.name === selected} />
+      {loops.map((loop, at) => (
+        <Row
+          key={loop.name}
+          loop={loop}
+          selected={loop.name === selected}
+          tabStop={selected === undefined ? at === 0 : loop.name === selected}
+        />
       ))}
     </ul>
   );

@@ -1,6 +1,7 @@
 import type { MouseEvent, ReactNode } from 'react';
 import { AFK_CHOICES, toneOf } from '../../kernel/contract/bridge.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { plain } from '../format.ts';
 import { useStore } from '../state/store.ts';
 import { Countdown } from '../ui/countdown.tsx';
 
@@ -15,14 +16,14 @@ function explain(loop: LoopStatus): { lead: string; text: string } {
  * The F9 overlay. It has a strip of fixed height at the terminal's top edge, since Claude's prompt can be on
  * any row, and it is never focused, so that typing always goes to the pane. F9 is its keyboard.
  */
-export function PresenceOverlay({ loop }: { loop: LoopStatus }): ReactNode {
-  const { run, go } = useStore();
+export function PresenceOverlay({ loop, children }: { loop: LoopStatus; children?: ReactNode }): ReactNode {
+  const { run, go, getState } = useStore();
   const { name, afk, held } = loop;
   const { lead, text } = explain(loop);
 
   function keepTerminalFocused(event: MouseEvent): void {
     event.preventDefault();
-    go({ page: 'loop', name });
+    go(getState().route);
   }
 
   return (
@@ -51,9 +52,10 @@ export function PresenceOverlay({ loop }: { loop: LoopStatus }): ReactNode {
       </div>
       <kbd title="F9 moves to the next mode">F9</kbd>
       <p role="status" title={text}>
-        {lead !== '' && <strong>{lead}</strong>} {text}
+        {lead !== '' && <strong>{lead}</strong>} {plain(text)}
       </p>
       {held?.until && held.until !== afk.until && <Countdown until={held.until} />}
+      {children}
     </section>
   );
 }

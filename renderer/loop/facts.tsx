@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
-import { ago, plural } from '../format.ts';
+import { ago, dollars, plural } from '../format.ts';
 import { useNow } from '../state/use-now.ts';
 import { Countdown } from '../ui/countdown.tsx';
 
@@ -27,7 +27,7 @@ export function Facts({ loop }: { loop: LoopStatus }): ReactNode {
         {plural(loop.wakes, 'wake')}
         {loop.lastWakeAt !== null && `, ${loop.wakes > 1 ? 'latest ' : ''}${ago(loop.lastWakeAt, nowMs)}`}
       </span>
-      <span title="Spend, as Claude Code reports it">${loop.spendUsd.toFixed(2)}</span>
+      <span title="Spend, as Claude Code reports it">{dollars(loop.spendUsd)}</span>
     </footer>
   );
 }

@@ -1,0 +1,181 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { spawn } from 'node-pty';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Desktop, PATIENCE } from './support/desktop.ts';
+import { HOSTILE, HOSTILE_SHOWN, Window } from './support/window.ts';
+import { createWorld, gate, TMUX, until, type LoopHandle } from './support/world.ts';
+
+const desktop = new Desktop();
+beforeAll(() => desktop.start());
+afterAll(() => desktop.close());
+
+const clients = (loop: LoopHandle) => loop.tmux('list-clients').split('\n').length - 1;
+const width = (loop: LoopHandle) => Number(loop.tmux('display-message', '-p', '#{pane_width}'));
+const clientWidths = (loop: LoopHandle) =>
+  loop.tmux('list-clients', '-F', '#{client_width}').trim().split('\n').map(Number);
+
+test('cards, a phone, a pop-out and another terminal share a pane, and looking changes nothing', async () => {
+  const world = await createWorld();
+  const web = await world.start('web', ['--permission-mode', 'default'], {
+    cwd: world.folder(HOSTILE_SHOWN.replace('/', '')),
+  });
+  await world.ok(['run', 'fix-tests', '--sim', 'converging', '--name', 'a-goal']);
+  const window = await Window.open(desktop, world);
+  const { page } = window;
+  const detachedWidth = width(web);
+  await window.card('web').getByText('Waiting for work').waitFor();
+
+  // The preview follows a turn that is under way.
+  const answer = gate();
+  world.steps.push({ text: `Look: \`${HOSTILE}\`\n\n`, hold: answer.hold });
+  await web.send('first');
+  await window.card('web').getByRole('img').getByText('] first').waitFor();
+  await window.card('web').getByText('Busy').waitFor();
+  answer.open();
+  await expect.poll(() => window.card('web').getByRole('img').innerText(), PATIENCE).toContain(HOSTILE_SHOWN);
+  await window.expectSound();
+
+  await window.resize(390, 800);
+  await window.card('web').getByRole('link').click();
+  const reader = page.getByRole('group', { name: 'Pane of web' });
+  await expect.poll(() => reader.innerText(), PATIENCE).toContain(HOSTILE_SHOWN);
+  world.steps.push({ tool: { name: 'Bash', input: { command: 'touch marker' } } });
+  await window.field('Message').fill('from a phone');
+  await window.button('Send').click();
+  await world.received('from a phone');
+  await window.button('Enter').waitFor();
+  await window.expectSound();
+  for (const button of await page.getByRole('button').all())
+    expect((await button.boundingBox())!.height).toBeGreaterThanOrEqual(44);
+  await page.getByRole('link', { name: '1 needs you' }).click();
+  await page
+    .getByRole('region', { name: 'Needs attention' })
+    .getByText(/is waiting for you/)
+    .waitFor();
+  expect(await page.getByRole('article').getByRole('heading').allInnerTexts()).toEqual(['web', 'a-goal']);
+  expect([clients(web), width(web), web.events('presence')]).toEqual([0, detachedWidth, []]);
+
+  // Their terminal keeps its size, and the window has the pane to itself once it has gone.
+  const socket = web.published().tmux!.socket;
+  const theirs = spawn(TMUX, ['-S', socket, 'attach'], {
+    name: 'xterm-256color',
+    cols: 91,
+    rows: 30,
+    env: world.env,
+  });
+  await until('their size', () => width(web) === 91);
+  await window.resize(1240, 800);
+  await window.openLoop('web');
+  await window.terminalShows('touch marker');
+  const [, ours] = clientWidths(web);
+  await window.resize(1400, 800);
+  await until('the window to grow', () => clientWidths(web)[1]! > ours!);
+  expect([width(web), web.events('presence')]).toEqual([91, []]);
+  await window.expectSound();
+  theirs.kill();
+  await until('the size of the window', () => clients(web) === 1 && width(web) === clientWidths(web)[0]);
+
+  const opened = window.app.electron.waitForEvent('window');
+  await window.button('Open in its own window').click();
+  const popOut = new Window(window.app, await opened);
+  await popOut.terminalShows('touch marker');
+  await window.shows('Another window has this terminal');
+  await until('one client', () => clients(web) === 1);
+  expect(await popOut.page.title()).toBe('web · claude-loop');
+
+  await window.button('Enter').click();
+  await until('the approved command', () => existsSync(join(web.published().cwd, 'marker')));
+  await popOut.page.close();
+  await window.terminalShows('from a phone');
+});
+
+test('the terminal finds, copies, pastes, opens links, composes, and passes Ctrl-C through a flood', async () => {
+  const world = await createWorld();
+  const shell = world.write(join(world.dir, 'shell'), '#!/bin/sh\nPS1="ready> " exec bash --norc\n', 0o755);
+  const loop = await world.start('sh', [], { env: { CL_CLAUDE_CMD: shell, CL_BOOT_GRACE_SEC: '0' } });
+  const window = await Window.open(desktop, world);
+  const { page, app } = window;
+  const enter = async (line: string) => {
+    await page.keyboard.insertText(line);
+    await page.keyboard.press('Enter');
+  };
+  const clipboard = () => app.electron.evaluate(({ clipboard }) => clipboard.readText());
+  const firstCell = async () => {
+    const { x, y } = (await page.locator('.xterm-rows').last().boundingBox())!;
+    return [x + 12, y + 6] as const;
+  };
+  await window.card('sh').waitFor();
+  await page.keyboard.press('Control+PageDown');
+  await window.terminalShows('ready>');
+
+  await enter('seq -f "line %g." 500');
+  await window.terminalShows('line 500.');
+  await page.keyboard.press('Control+Shift+F');
+  await window.field('Find').pressSequentially('line 7.');
+  await window.shows('1 of 1');
+  await window.terminalShows('line 7.');
+  await window.field('Find').fill('99.');
+  await window.shows(/of 5$/);
+  const before = await page.locator('.tally').innerText();
+  await page.keyboard.press('Enter');
+  await expect.poll(() => page.locator('.tally').innerText(), PATIENCE).not.toBe(before);
+  await window.expectSound();
+  await page.keyboard.press('Escape');
+  await page.locator('.xterm textarea:focus').waitFor({ state: 'attached' });
+  expect(loop.screen().trimEnd()).toMatch(/line 500\.\nready>$/);
+
+  // An input method sends only the text that it settles on.
+  const devTools = await page.context().newCDPSession(page);
+  await page.keyboard.type('echo ');
+  await devTools.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
+  await devTools.send('Input.insertText', { text: '日本' });
+  await loop.shows('echo 日本');
+  await app.electron.evaluate(({ clipboard }) => clipboard.writeText('😀'));
+  await window.button('Paste').click();
+  await loop.shows('日本😀');
+  await app.electron.evaluate(({ clipboard }) => clipboard.writeText(' > typed'));
+  await page.keyboard.press('Control+Shift+V');
+  await loop.shows('> typed');
+  await enter('; clear; echo http://localhost/page?a=1');
+  await window.terminalShows(/^http:\/\/localhost/);
+  expect(readFileSync(join(world.project, 'typed'), 'utf8')).toBe('日本😀\n');
+
+  // The browser is another program, so the call to it is as far as this goes.
+  await app.electron.evaluate(({ shell }) => {
+    shell.openExternal = async (url) => void ((globalThis as { links?: string[] }).links ??= []).push(url);
+  });
+  const [x, y] = await firstCell();
+  await page.mouse.move(x + 20, y);
+  await page.locator('.terminal-cells[title^="http://localhost"]').waitFor();
+  await page.mouse.click(x + 20, y);
+  await page.keyboard.down('Control');
+  await page.mouse.click(x + 60, y);
+  await page.keyboard.up('Control');
+  const links = () => app.electron.evaluate(() => (globalThis as { links?: string[] }).links);
+  await expect.poll(links, PATIENCE).toEqual(['http://localhost/page?a=1']);
+  expect(await page.evaluate('claudeLoop.request("desktop.openLink", { url: "file:///tmp" })')).toMatchObject(
+    { ok: false },
+  );
+
+  const drag = async (toX: number) => {
+    await page.mouse.move(x - 11, y);
+    await page.mouse.down();
+    await page.mouse.move(toX, y, { steps: 8 });
+    await page.mouse.up();
+  };
+  await page.keyboard.down('Shift');
+  await drag(x + 400);
+  await page.keyboard.up('Shift');
+  await page.keyboard.press('Control+Shift+C');
+  await expect.poll(clipboard, PATIENCE).toMatch(/^http:\/\/localhost\/page\?a=1\s*$/);
+  // With no Shift, tmux selects, and sends what it has copied.
+  await drag(x + 70);
+  await expect.poll(clipboard, PATIENCE).toMatch(/^.{0,6}\/\/l[a-z]*$/);
+
+  await enter('yes flood');
+  await window.terminalShows(/(flood\s*){20}/);
+  await page.keyboard.press('Control+c');
+  await enter('echo "status $?"');
+  await window.terminalShows('status 130');
+});

@@ -1,0 +1,59 @@
+// Setting a loop up, and changing it later. Values travel as they were typed, and the host checks them.
+import * as z from 'zod';
+import { loopKindSchema } from '../status.ts';
+import { loopName, oneLoop, question } from './channel.ts';
+import { SESSION_FIELDS } from './limits.ts';
+
+const fieldSchema = z.enum([
+  ...SESSION_FIELDS,
+  ...(['name', 'cwd', 'claudeArgs'] as const),
+  ...([
+    'file',
+    'sim',
+    'goal',
+    'verify',
+    'budget',
+    'maxIterations',
+    'model',
+    'allowTool',
+    'gate',
+    'worktree',
+  ] as const),
+  ...(['sessions', 'socket', 'resumeCommand', 'dryRun'] as const),
+]);
+export type FieldName = z.infer<typeof fieldSchema>;
+
+/** An empty value is one that was not given. A switch is `1` or `0`, and a list has an item on each line. */
+const valuesSchema = z.partialRecord(fieldSchema, z.string().max(200_000));
+export type FormValues = z.infer<typeof valuesSchema>;
+export type FormErrors = Partial<Record<FieldName, string>>;
+export type Checked<Value> = { errors: FormErrors } | { errors: null; value: Value };
+
+/** What a check or a verifier said. */
+export interface Trial {
+  passed: boolean;
+  summary: string;
+  output: string;
+}
+
+export interface LoopFile {
+  name: string;
+  file: string;
+  shipped: boolean;
+  /** Its goal, or what is wrong with it. Null for code, which is not run to be listed. */
+  about: string | null;
+}
+
+const formSchema = z.strictObject({ kind: loopKindSchema, values: valuesSchema });
+
+export const formChannels = {
+  /** Gives the name of the loop, or of the first watch. */
+  'form.start': question<Checked<string>>()(formSchema),
+  /** Runs a session's check or a goal's verifier, once. */
+  'form.test': question<Checked<Trial>>()(formSchema),
+  /** Those in the folder's `loops`, then the shipped ones. */
+  'form.files': question<LoopFile[]>()(z.strictObject({ cwd: z.string().max(4096) })),
+  'form.read': question<FormValues>()(oneLoop),
+  /** Takes only the values that were changed. */
+  'form.save': question<Checked<null>>()(z.strictObject({ name: loopName, values: valuesSchema })),
+};

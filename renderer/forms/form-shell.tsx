@@ -1,0 +1,48 @@
+import { useState, type ReactNode, type SubmitEvent } from 'react';
+import { Note } from '../ui/page.tsx';
+import type { FormState } from './use-form.ts';
+
+interface FormShellProps {
+  form: FormState;
+  label: string;
+  pendingLabel: string;
+  /** Beside the button. */
+  aside?: ReactNode;
+  submit: () => Promise<void>;
+  children: ReactNode;
+}
+
+export function FormShell({ form, label, pendingLabel, aside, submit, children }: FormShellProps): ReactNode {
+  const [pending, setPending] = useState<boolean>(false);
+  function onSubmit(event: SubmitEvent): void {
+    event.preventDefault();
+    if (pending) return;
+    setPending(true);
+    void submit().finally(() => setPending(false));
+  }
+  return (
+    <form noValidate onSubmit={onSubmit}>
+      {children}
+      <div className="form-foot">
+        {form.failure !== null && <Note tone="needs-you">{form.failure}</Note>}
+        <div className="actions">
+          <button className="primary" aria-disabled={pending}>
+            {pending ? pendingLabel : label}
+          </button>
+          <span className="hint" role="status">
+            {aside}
+          </span>
+        </div>
+      </div>
+    </form>
+  );
+}
+
+export function More({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <details className="more">
+      <summary>More options</summary>
+      <div className="section">{children}</div>
+    </details>
+  );
+}

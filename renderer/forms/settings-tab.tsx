@@ -1,0 +1,98 @@
+import { useState, type ReactNode } from 'react';
+import type { FieldName, FormValues } from '../../kernel/contract/channels/forms.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { dollars } from '../format.ts';
+import { useStore } from '../state/store.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { Section, Sheet } from '../ui/page.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+import { FormShell } from './form-shell.tsx';
+import { LimitFields, ToolsField } from './goal-fields.tsx';
+import { SessionFields } from './session-fields.tsx';
+import { useForm } from './use-form.ts';
+import { WatchFields } from './watch-fields.tsx';
+
+interface SettingsFormProps {
+  loop: LoopStatus;
+  stored: FormValues;
+  saved: boolean;
+  onSaved: () => void;
+}
+
+function SettingsForm({ loop, stored, saved, onSaved }: SettingsFormProps): ReactNode {
+  const { bridge, go } = useStore();
+  const { name, kind } = loop;
+  const form = useForm(stored);
+  // A value that is sent is pinned, and would no longer follow the project's config file.
+  const changed = Object.entries(form.values).filter(
+    ([field, value]) => value !== stored[field as FieldName],
+  );
+  const takesEffect = loop.state === 'stopped' ? 'For its next start.' : 'Saving does not interrupt Claude.';
+
+  async function save(): Promise<void> {
+    if (!form.settle(await bridge.request('form.save', { name, values: Object.fromEntries(changed) })))
+      return;
+    if (kind === 'goal') go({ page: 'loop', name, tab: 'run' });
+    else onSaved();
+  }
+
+  if (kind === 'goal') {
+    return (
+      <FormShell
+        form={form}
+        label="Save and resume"
+        pendingLabel="Resuming…"
+        aside={loop.state === 'busy' && 'The iteration under way starts over.'}
+        submit={save}
+      >
+        <Section title="Limits" hint={`It has spent ${dollars(loop.spendUsd)}, which still counts.`}>
+          <LimitFields form={form} />
+          <ToolsField form={form} />
+        </Section>
+      </FormShell>
+    );
+  }
+  return (
+    <FormShell
+      form={form}
+      label="Save"
+      pendingLabel="Saving…"
+      aside={saved && changed.length === 0 ? 'Saved.' : takesEffect}
+      submit={save}
+    >
+      {kind === 'session' ? (
+        <SessionFields form={form} values={form.values} isNew={false} />
+      ) : (
+        <WatchFields form={form} />
+      )}
+    </FormShell>
+  );
+}
+
+export function SettingsTab({ loop }: { loop: LoopStatus }): ReactNode {
+  const [saves, setSaves] = useState<number>(0);
+  const asked = useAnswer('form.read', { name: loop.name }, saves);
+  if (loop.outcome === 'done') {
+    return (
+      <Placeholder tone="ok" title="This goal is done">
+        <p>It has no limits left to change.</p>
+      </Placeholder>
+    );
+  }
+  return (
+    <Loaded asked={asked} what="The settings">
+      {(stored) => (
+        <Sheet label="Settings">
+          <SettingsForm
+            key={JSON.stringify(stored)}
+            loop={loop}
+            stored={stored}
+            saved={saves > 0}
+            onSaved={() => setSaves(saves + 1)}
+          />
+        </Sheet>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,139 @@
+import type { KeyboardEvent, ReactNode } from 'react';
+import { toneOf } from '../../kernel/contract/bridge.ts';
+import type { LoopTab } from '../../kernel/contract/route.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { SettingsTab } from '../forms/settings-tab.tsx';
+import { plain, shortPath } from '../format.ts';
+import { DiffTab } from '../goal/diff-tab.tsx';
+import { RunTab } from '../goal/run-tab.tsx';
+import { useAppState, useStore } from '../state/store.ts';
+import { TerminalView } from '../terminal/terminal-view.tsx';
+import { LoopBadge } from '../ui/badge.tsx';
+import { Glyph } from '../ui/glyph.tsx';
+import { Link } from '../ui/link.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+import { ActivityTab } from './activity-tab.tsx';
+import { EventsTab } from './events-tab.tsx';
+import { Facts } from './facts.tsx';
+import { HealthTab } from './health-tab.tsx';
+import { LoopActions } from './loop-actions.tsx';
+import { StoppedLoop } from './stopped-loop.tsx';
+import { shownTab, TAB_TITLES, tabsOf } from './tabs.ts';
+
+export interface TabProps {
+  loop: LoopStatus;
+  /** The id of a past run that is being looked at. */
+  pastRun: string | null;
+}
+
+function TerminalTab({ loop }: { loop: LoopStatus }): ReactNode {
+  const { connection } = useAppState();
+  if (loop.state === 'stopped') return <StoppedLoop loop={loop} />;
+  if (loop.tmux === null) {
+    return (
+      <Placeholder tone={toneOf(loop)} title="No pane yet">
+        <p>{loop.held?.text ?? loop.detail ?? 'The terminal shows as soon as the loop has one.'}</p>
+      </Placeholder>
+    );
+  }
+  // A new Claude means a new pane, even at the old address.
+  return <TerminalView key={[loop.tmux.socket, loop.pids.claude, connection].join()} loop={loop} />;
+}
+
+const TABS: Record<LoopTab, (props: TabProps) => ReactNode> = {
+  terminal: TerminalTab,
+  run: RunTab,
+  diff: DiffTab,
+  activity: ActivityTab,
+  events: EventsTab,
+  health: HealthTab,
+  settings: SettingsTab,
+};
+
+function TabList({ loop, pastRun, shown }: TabProps & { shown: LoopTab }): ReactNode {
+  const { go } = useStore();
+  // Only its trace is left of a past run.
+  const tabs: LoopTab[] = pastRun === null ? tabsOf(loop) : ['run', 'events'];
+  const open = (tab: LoopTab, how: 'browse' | 'open'): void =>
+    go({ page: 'loop', name: loop.name, tab, ...(pastRun !== null && { run: pastRun }) }, how);
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    const at = tabs.indexOf(shown);
+    const index = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+    const tab = index === undefined ? undefined : tabs.at(index);
+    if (tab === undefined) return;
+    event.preventDefault();
+    event.currentTarget.querySelector<HTMLElement>(`#tab-${tab}`)?.focus();
+    open(tab, 'browse');
+  }
+
+  return (
+    <div className="tabs" role="tablist" aria-label={`Views of ${loop.name}`} onKeyDown={onKeyDown}>
+      {tabs.map((tab) => (
+        <button
+          key={tab}
+          id={`tab-${tab}`}
+          role="tab"
+          aria-selected={tab === shown}
+          tabIndex={tab === shown ? 0 : -1}
+          onClick={() => open(tab, 'open')}
+        >
+          {TAB_TITLES[tab]}
+          {tab === 'activity' && loop.queued > 0 && (
+            <span className="count" title="Queued messages">
+              {loop.queued}
+            </span>
+          )}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function LoopView({ loop }: { loop: LoopStatus }): ReactNode {
+  const { home, route } = useAppState();
+  const tab = shownTab(loop, route);
+  const Tab = TABS[tab];
+  const pastRun = 'run' in route && route.run !== loop.goal?.goalId ? (route.run ?? null) : null;
+  return (
+    <>
+      <header className="page-header loop-header">
+        <h1>{loop.name}</h1>
+        {pastRun === null && <LoopBadge loop={loop} />}
+        <span className="path" title={loop.cwd}>
+          {plain(shortPath(loop.cwd, home))}
+        </span>
+        {!loop.foreign && pastRun === null && <LoopActions loop={loop} />}
+        {pastRun !== null && <Link to={{ page: 'loop', name: loop.name }}>Go to the latest run</Link>}
+      </header>
+      {loop.foreign ? (
+        <Placeholder tone="stopped" title="Another tool’s loop">
+          <p>The original claude-loop wrote this folder. It is listed here, and left alone.</p>
+        </Placeholder>
+      ) : (
+        <>
+          <TabList loop={loop} pastRun={pastRun} shown={tab} />
+          {loop.problems.map((problem) => (
+            <p key={problem} className="problem" data-tone="trouble" role="status">
+              <Glyph tone="trouble" />
+              {problem}
+            </p>
+          ))}
+          <div className="tab-panel" role="tabpanel" aria-labelledby={`tab-${tab}`}>
+            <Tab loop={loop} pastRun={pastRun} />
+          </div>
+          {loop.kind !== 'goal' && <Facts loop={loop} />}
+        </>
+      )}
+    </>
+  );
+}
+
+export function PopOut({ loop }: { loop: LoopStatus }): ReactNode {
+  return (
+    <>
+      <h1 className="unseen">{loop.name}</h1>
+      <TerminalTab loop={loop} />
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useStore } from '../state/store.ts';
+
+/** What was typed and not sent outlives a look at another tab. */
+const drafts = new Map<string, string>();
+
+export function MessageBox({ name, onSent }: { name: string; onSent?: () => void }): ReactNode {
+  const { run } = useStore();
+  const [text, setText] = useState<string>(drafts.get(name) ?? '');
+  const [sending, setSending] = useState<boolean>(false);
+
+  function edit(value: string): void {
+    drafts.set(name, value);
+    setText(value);
+  }
+
+  async function send(): Promise<void> {
+    if (sending || text.trim() === '') return;
+    setSending(true);
+    const { ok } = await run('queue.add', { name, text });
+    setSending(false);
+    if (ok && drafts.get(name) === text) edit('');
+    onSent?.();
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    // A phone's keyboard has no Shift+Enter, so there Enter is the new line.
+    const sends = event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing;
+    if (!sends || matchMedia('(pointer: coarse)').matches) return;
+    event.preventDefault();
+    void send();
+  }
+
+  return (
+    <div className="message-box">
+      <textarea
+        rows={1}
+        aria-label="Message"
+        placeholder="Queue a message for Claude"
+        value={text}
+        onChange={(event) => edit(event.target.value)}
+        onKeyDown={onKeyDown}
+      />
+      <button className="primary" aria-disabled={sending} onClick={() => void send()}>
+        Send
+      </button>
+    </div>
+  );
+}

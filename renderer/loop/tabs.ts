@@ -1,0 +1,23 @@
+import type { LoopTab, Route } from '../../kernel/contract/route.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+
+export const TAB_TITLES: Record<LoopTab, string> = {
+  terminal: 'Terminal',
+  run: 'Run',
+  diff: 'Diff',
+  activity: 'Activity',
+  events: 'Events',
+  health: 'Health',
+  settings: 'Settings',
+};
+
+export function tabsOf({ kind, tmux, goal }: LoopStatus): LoopTab[] {
+  const pane: LoopTab[] = kind !== 'goal' || tmux !== null ? ['terminal'] : [];
+  const run: LoopTab[] = kind === 'goal' || goal !== null ? ['run', 'diff'] : [];
+  return [...pane, ...run, 'activity', 'events', 'health', 'settings'];
+}
+
+export function shownTab(loop: LoopStatus, route: Route): LoopTab {
+  const tabs = tabsOf(loop);
+  return tabs.find((tab) => 'tab' in route && tab === route.tab) ?? tabs[0] ?? 'activity';
+}

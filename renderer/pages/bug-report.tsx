@@ -1,0 +1,134 @@
+import { useState, type ReactNode } from 'react';
+import { labelOf, toneOf, TONES } from '../../kernel/contract/bridge.ts';
+import type { BugRecord } from '../../kernel/contract/health.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { moment } from '../format.ts';
+import { useAppState, useStore } from '../state/store.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { Command, Output } from '../ui/command.tsx';
+import { CheckField, SelectField, TextField } from '../ui/fields.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Note, Page, Section } from '../ui/page.tsx';
+import { VerbButton } from '../ui/verb-button.tsx';
+
+interface Opened {
+  path: string;
+  manifest: string;
+  unrecorded?: string | null;
+}
+
+function ExportForm({ loops, onMade }: { loops: LoopStatus[]; onMade: (made: Opened) => void }): ReactNode {
+  const { run } = useStore();
+  const { desktop } = useAppState();
+  const rank = (loop: LoopStatus): number => TONES.indexOf(toneOf(loop));
+  const [name, setName] = useState<string>(loops.toSorted((a, b) => rank(a) - rank(b))[0]?.name ?? '');
+  const [note, setNote] = useState<string>('');
+  const [withPaneCaptures, setWithPaneCaptures] = useState<boolean>(false);
+
+  async function make(): Promise<void> {
+    const reply = await run('bug.export', { name, note, withPaneCaptures });
+    if (!reply.ok) return;
+    onMade(reply.value);
+    if (desktop) await run('bug.reveal', { path: reply.value.path });
+  }
+
+  return (
+    <Section
+      title="Export a report"
+      hint="One archive about a loop, without your prompts, code or secrets. Nothing is sent anywhere."
+    >
+      <SelectField
+        label="Loop"
+        value={name}
+        onChange={setName}
+        options={loops.map((loop) => ({
+          value: loop.name,
+          label: `${loop.name} (${labelOf(loop).toLowerCase()})`,
+        }))}
+      />
+      <TextField
+        rows={2}
+        label="Note"
+        placeholder="What you were doing when it broke"
+        value={note}
+        onChange={setNote}
+      />
+      <CheckField
+        label="Add the pane"
+        hint="It shows your screen word for word."
+        checked={withPaneCaptures}
+        onChange={setWithPaneCaptures}
+      />
+      <div className="actions">
+        <VerbButton look="primary" label="Export" pendingLabel="Exporting…" run={make} />
+      </div>
+    </Section>
+  );
+}
+
+function Earlier({
+  record,
+  onOpen,
+}: {
+  record: BugRecord & { exists: boolean };
+  onOpen: (opened: Opened) => void;
+}): ReactNode {
+  const { run } = useStore();
+  const { desktop } = useAppState();
+  const { name, at, path, sizeBytes, exists, withPaneCaptures } = record;
+  async function open(): Promise<void> {
+    const reply = await run('bug.manifest', { path });
+    if (reply.ok) onOpen({ path, manifest: reply.value });
+  }
+  return (
+    <li>
+      <p title={path}>
+        <strong>{name}</strong>{' '}
+        <span className="muted">
+          {moment(at)} · {Math.ceil(sizeBytes / 1024)} KB{withPaneCaptures && ' · with the pane'}
+        </span>
+      </p>
+      {exists ? <VerbButton label="Manifest" run={open} /> : <span className="muted">The file is gone</span>}
+      {exists && desktop && <VerbButton label="Show in folder" run={() => run('bug.reveal', { path })} />}
+    </li>
+  );
+}
+
+export function BugReport(): ReactNode {
+  const loops = useAppState().loops?.filter(({ foreign }) => !foreign) ?? [];
+  const [opened, setOpened] = useState<Opened | null>(null);
+  const earlier = useAnswer('bug.list', {}, opened?.path);
+  return (
+    <Page title="Bug report">
+      {loops.length === 0 ? (
+        <Note tone="stopped">A report is about one loop, and there is none yet.</Note>
+      ) : (
+        <ExportForm loops={loops} onMade={setOpened} />
+      )}
+      {opened !== null && (
+        <Section title="What is in it" hint="Read this before you send the file.">
+          <Command key={opened.path} text={opened.path} />
+          {opened.unrecorded != null && (
+            <Note tone="trouble">It was written, but not recorded: {opened.unrecorded}</Note>
+          )}
+          <Output label="Manifest" text={opened.manifest} />
+        </Section>
+      )}
+      <Section title="Reports so far">
+        <Loaded asked={earlier} what="The reports">
+          {(records) =>
+            records.length === 0 ? (
+              <p className="muted">None yet.</p>
+            ) : (
+              <ul className="rows">
+                {records.map((record) => (
+                  <Earlier key={record.at + record.path} record={record} onOpen={setOpened} />
+                ))}
+              </ul>
+            )
+          }
+        </Loaded>
+      </Section>
+    </Page>
+  );
+}

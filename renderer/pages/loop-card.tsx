@@ -1,0 +1,87 @@
+import type { ReactNode } from 'react';
+import { reasonOf, toneOf } from '../../kernel/contract/bridge.ts';
+import type { GoalStatus } from '../../kernel/contract/goal-status.ts';
+import type { LoopStatus } from '../../kernel/contract/status.ts';
+import { ago, capitalised, dollars, plain, shortPath } from '../format.ts';
+import { Meters } from '../goal/meters.tsx';
+import { useAppState } from '../state/store.ts';
+import { useScreen } from '../state/use-screens.ts';
+import { ScreenText } from '../terminal/screen-text.tsx';
+import { LoopBadge } from '../ui/badge.tsx';
+import { Countdown } from '../ui/countdown.tsx';
+import { Link } from '../ui/link.tsx';
+
+const PREVIEW_LINES = 7;
+
+function Preview({ name }: { name: string }): ReactNode {
+  const screen = useScreen(name);
+  return (
+    <div className="preview screen" role="img" aria-label={`The end of the pane of ${name}`}>
+      {screen !== undefined && <ScreenText screen={screen} lastLines={PREVIEW_LINES} />}
+    </div>
+  );
+}
+
+function GoalPreview({ goal, spendUsd }: { goal: GoalStatus; spendUsd: number }): ReactNode {
+  return (
+    <div className="preview goal-preview">
+      <p>{plain(goal.goal)}</p>
+      <p className="hint">{plain(goal.lastVerdict?.summary ?? 'No verdict yet')}</p>
+      <Meters {...goal} spendUsd={spendUsd} iterations={goal.iteration} />
+    </div>
+  );
+}
+
+function lineOf(loop: LoopStatus): string {
+  if (loop.state === 'idle' && loop.kind === 'watch')
+    return reasonOf(loop) ?? 'Watching for errors and limits';
+  return (
+    reasonOf(loop) ??
+    loop.detail ??
+    (loop.state === 'idle' ? 'Waiting for work' : (loop.held?.text ?? capitalised(loop.state)))
+  );
+}
+
+export function LoopCard({ loop, nowMs }: { loop: LoopStatus; nowMs: number }): ReactNode {
+  const { home } = useAppState();
+  const { name, goal, held, nextCheckAt, queued } = loop;
+  const tone = toneOf(loop);
+  const line = plain(lineOf(loop));
+  return (
+    <article className="card" data-tone={tone} aria-label={name}>
+      <header>
+        <h3>
+          <Link to={{ page: 'loop', name }}>{name}</Link>
+        </h3>
+        <LoopBadge loop={loop} />
+      </header>
+      <p className="reason">
+        <span title={line}>{line}</span>
+        {held?.until && (
+          <small>
+            <Countdown until={held.until} /> left
+          </small>
+        )}
+      </p>
+      {tone !== 'stopped' &&
+        (goal !== null && loop.tmux === null ? (
+          <GoalPreview goal={goal} spendUsd={loop.spendUsd} />
+        ) : (
+          <Preview name={name} />
+        ))}
+      <footer>
+        <span className="path">
+          {plain(loop.kind === 'watch' ? `tmux: ${loop.tmux?.session ?? name}` : shortPath(loop.cwd, home))}
+        </span>
+        {queued > 0 && <strong>{queued} queued</strong>}
+        {nextCheckAt !== null && (
+          <span>
+            Check in <Countdown until={nextCheckAt} />
+          </span>
+        )}
+        {(tone === 'stopped' || tone === 'needs-you') && <span>{ago(loop.since, nowMs)}</span>}
+        {!loop.foreign && loop.kind !== 'watch' && <span>{dollars(loop.spendUsd)}</span>}
+      </footer>
+    </article>
+  );
+}

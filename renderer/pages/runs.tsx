@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import { OUTCOME_LABELS } from '../../kernel/contract/bridge.ts';
+import type { RunRecord } from '../../kernel/contract/trace.ts';
+import { dollars, moment, plain } from '../format.ts';
+import { useAppState } from '../state/store.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { Badge, LoopBadge, markOfOutcome } from '../ui/badge.tsx';
+import { Link } from '../ui/link.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Page } from '../ui/page.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+
+function RunRow({ run }: { run: RunRecord & { name: string } }): ReactNode {
+  const { name, goalId, outcome } = run;
+  const current = useAppState().loops?.find(({ goal }) => goal?.goalId === goalId);
+  return (
+    <tr>
+      <td className="name">
+        <Link to={{ page: 'loop', name, tab: 'run', ...(!current && { run: goalId }) }}>{name}</Link>
+      </td>
+      <td>
+        {current ? (
+          <LoopBadge loop={current} />
+        ) : (
+          <Badge mark={outcome === null ? 'stopped' : markOfOutcome(outcome)}>
+            {outcome === null ? 'Unfinished' : OUTCOME_LABELS[outcome]}
+          </Badge>
+        )}
+      </td>
+      <td className="stretch roomy muted">{plain(run.goal).slice(0, 300)}</td>
+      <td className="roomy muted">{moment(run.beganAt)}</td>
+      <td className="number roomy">{current?.goal?.iteration ?? run.iterations}</td>
+      <td className="number">{dollars(current?.spendUsd ?? run.spendUsd)}</td>
+    </tr>
+  );
+}
+
+export function Runs(): ReactNode {
+  const { loops } = useAppState();
+  const asked = useAnswer('goal.runs', {}, loops?.flatMap(({ goal }) => goal?.goalId ?? []).join());
+  return (
+    <Page title="Goal runs" wide>
+      <Loaded asked={asked} what="The runs">
+        {(runs) =>
+          runs.length === 0 ? (
+            <Placeholder tone="idle" title="No goal has run yet">
+              <p>
+                A goal works until a command passes, within a budget. Each run is kept here until its loop is
+                removed.
+              </p>
+              <Link to={{ page: 'new' }}>Set one up</Link>
+            </Placeholder>
+          ) : (
+            <table className="table">
+              <thead>
+                <tr>
+                  <th>Loop</th>
+                  <th>State</th>
+                  <th className="roomy">Goal</th>
+                  <th className="roomy">Began</th>
+                  <th className="number roomy">Iterations</th>
+                  <th className="number">Spend</th>
+                </tr>
+              </thead>
+              <tbody>
+                {runs.map((run) => (
+                  <RunRow key={`${run.name} ${run.goalId}`} run={run} />
+                ))}
+              </tbody>
+            </table>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,91 @@
+import { useEffect, useState, type ReactNode } from 'react';
+import { toneOf } from '../../kernel/contract/bridge.ts';
+import { hashOf } from '../../kernel/contract/route.ts';
+import { LoopView, PopOut } from '../loop/loop-view.tsx';
+import { PAGE_ENTRIES } from '../pages/pages.tsx';
+import { shownLoop, useAppState, type State } from '../state/store.ts';
+import { useShortcuts } from '../state/use-shortcuts.ts';
+import { Badge } from '../ui/badge.tsx';
+import { Glyph } from '../ui/glyph.tsx';
+import { Icon } from '../ui/icon.tsx';
+import { Link } from '../ui/link.tsx';
+import { Loading } from '../ui/loaded.tsx';
+import { Placeholder } from '../ui/placeholder.tsx';
+import { CrashScreen } from './crash-screen.tsx';
+import { FailureToast } from './failure-toast.tsx';
+import { Sidebar } from './sidebar.tsx';
+
+function Content(): ReactNode {
+  const state = useAppState();
+  const { loops, route } = state;
+  if (loops === null) return <Loading>Looking for loops…</Loading>;
+  const loop = shownLoop(state);
+  if (loop) return route.page === 'alone' ? <PopOut loop={loop} /> : <LoopView key={loop.name} loop={loop} />;
+  const View = PAGE_ENTRIES.find(({ page }) => page === route.page)?.View;
+  if (View) return <View />;
+  // A loop that has just been started is listed a moment later.
+  return (
+    <div className="late">
+      <Placeholder
+        tone="stopped"
+        title={'name' in route ? `There is no loop named ${route.name}` : 'There is no such page'}
+      >
+        {route.page !== 'alone' && <Link to={{ page: 'overview' }}>Go to the overview</Link>}
+      </Placeholder>
+    </div>
+  );
+}
+
+function needyCount({ loops }: State): number {
+  return loops?.filter((loop) => toneOf(loop) === 'needs-you').length ?? 0;
+}
+
+export function App(): ReactNode {
+  useShortcuts();
+  const state = useAppState();
+  const { route, connected, focusRequests } = state;
+  // On a phone the sidebar is a menu, which the next move closes.
+  const [menuOpenedAt, setMenuOpenedAt] = useState<number | null>(null);
+  const menuOpen = menuOpenedAt === focusRequests;
+  const alone = route.page === 'alone';
+  const needy = needyCount(state);
+  const title =
+    route.page === 'alone' ? `${route.name} · claude-loop` : `${needy > 0 ? `(${needy}) ` : ''}claude-loop`;
+  useEffect((): void => {
+    document.title = title;
+  }, [title]);
+
+  return (
+    <div className={alone ? 'app pop-out' : 'app'} data-menu={menuOpen}>
+      {!alone && (
+        <header className="top-bar">
+          <button
+            className="quiet square"
+            aria-label="Menu"
+            aria-expanded={menuOpen}
+            onClick={() => setMenuOpenedAt(menuOpen ? null : focusRequests)}
+          >
+            <Icon name={menuOpen ? 'close' : 'menu'} />
+          </button>
+          <Link to={{ page: 'overview' }}>
+            claude-loop
+            {needy > 0 && <Badge mark="needs-you">{needy === 1 ? '1 needs you' : `${needy} need you`}</Badge>}
+          </Link>
+        </header>
+      )}
+      {!alone && <Sidebar />}
+      <main>
+        {!connected && (
+          <p className="problem" data-tone="trouble" role="alert">
+            <Glyph tone="trouble" />
+            Disconnected, and trying again. What you see may be out of date. Loops keep running.
+          </p>
+        )}
+        <CrashScreen key={'name' in route ? route.name : hashOf(route)}>
+          <Content />
+        </CrashScreen>
+        <FailureToast />
+      </main>
+    </div>
+  );
+}

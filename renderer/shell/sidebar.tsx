@@ -1,0 +1,53 @@
+import { useRef, type ReactNode } from 'react';
+import { toneOf } from '../../kernel/contract/bridge.ts';
+import { PAGE_ENTRIES, type PageEntry } from '../pages/pages.tsx';
+import { useAppState, useStore } from '../state/store.ts';
+import { Icon, IconButton } from '../ui/icon.tsx';
+import { Link } from '../ui/link.tsx';
+import { KeysDialog } from './keys-dialog.tsx';
+import { LoopList } from './loop-list.tsx';
+
+function PageLinks({ place }: { place: PageEntry['place'] }): ReactNode {
+  const { route } = useAppState();
+  return (
+    <div className="pages" data-place={place}>
+      {PAGE_ENTRIES.filter((entry) => entry.place === place).map(({ page, title, icon }) => (
+        <Link key={page} to={{ page }} aria-current={route.page === page ? 'page' : undefined}>
+          <Icon name={icon} />
+          {title}
+        </Link>
+      ))}
+    </div>
+  );
+}
+
+export function Sidebar(): ReactNode {
+  const { run } = useStore();
+  const { loops, desktop } = useAppState();
+  const keys = useRef<HTMLDialogElement>(null);
+  const running = loops?.filter((loop) => toneOf(loop) !== 'stopped').length ?? 0;
+  return (
+    <nav className="sidebar" aria-label="Loops and pages">
+      <PageLinks place="top" />
+      <header>
+        <h2>Loops</h2>
+        {loops !== null && <span>{running === 0 ? 'None' : running} running</span>}
+      </header>
+      {loops !== null && loops.length > 0 && <LoopList loops={loops} />}
+      <PageLinks place="bottom" />
+      <footer>
+        <IconButton icon="keyboard" label="Keys" keys="F1" onClick={() => keys.current?.showModal()} />
+        {desktop && (
+          <button
+            className="quiet"
+            title="Quit the app (Ctrl+Shift+Q). Loops keep running."
+            onClick={() => void run('desktop.quit', {})}
+          >
+            Quit
+          </button>
+        )}
+      </footer>
+      <KeysDialog ref={keys} />
+    </nav>
+  );
+}

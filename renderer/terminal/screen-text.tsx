@@ -1,0 +1,31 @@
+import { memo, type ReactNode } from 'react';
+import { gist, isRule, styledLines } from './styled-lines.ts';
+
+/** A captured screen as text. With `lastLines`, only its gist. */
+export const ScreenText = memo(function ScreenText({
+  screen,
+  lastLines,
+}: {
+  screen: string;
+  lastLines?: number;
+}): ReactNode {
+  const lines = styledLines(screen);
+  return (lastLines === undefined ? lines : gist(lines, lastLines)).map((line, row) => (
+    <div key={row} className={isRule(line) ? 'rule' : undefined}>
+      {line.map(({ text, colour, ground, bold, dim }, at) => (
+        <span
+          key={at}
+          style={{
+            color: colour,
+            background: ground,
+            fontWeight: bold ? 700 : undefined,
+            opacity: dim ? 0.7 : undefined,
+          }}
+        >
+          {/* Padding that sets text against the right edge would fill a narrow view. */}
+          {text.replace(/ {24,}/g, '  ')}
+        </span>
+      ))}
+    </div>
+  ));
+});
