@@ -62,3 +62,15 @@ test('a Claude that runs without our hooks is ended at its first request', async
   ]);
   expect(status.spendUsd).toBeGreaterThanOrEqual(served.usd);
 });
+
+test('a subagent’s requests are charged, and stop under the ceiling', async () => {
+  const { world, steps, run } = await createGoalWorld();
+  steps.push({ tool: { name: 'Agent', input: { description: 'Dig', prompt: 'Dig.' } }, inputTokens: FORTY_CENTS });
+  world.script = () => steps.shift() ?? endless();
+  world.sideScript = endless;
+  const { status } = await run('nested', { runner: { extra_tools: ['Agent'] }, guardrails: TWO_DOLLARS });
+  const servedUsd = world.requests.length * 0.4;
+  expect(world.requests.map(({ kind }) => kind)).toContain('subagent');
+  expect([status.outcome, status.spendUsd]).toEqual(['budget', expect.closeTo(servedUsd, 9)]);
+  expect(servedUsd).toBeLessThanOrEqual(2);
+});

@@ -109,3 +109,12 @@ test.for([false, true])(
     expect([gitIn(clone, 'show', 'automated/far:add.mjs'), read('add.mjs')]).toEqual([FIXED.trim(), BROKEN]);
   },
 );
+
+test('a damaged ledger is restored from the branch, spend included', async () => {
+  const { world, run, follow } = await createGoalWorld();
+  const runner = { backend: 'mock', mock_steps: [{ cost_usd: 1 }, { run: "sed -i 's/-/+/' add.mjs", cost_usd: 1 }] };
+  const { loop } = await run('torn', { runner, guardrails: { max_iterations: 1 } });
+  world.write(join(loop.dir, 'ledger.json'), '{"version": 1, "spe');
+  const { code, status } = await follow('torn', ['resume', 'torn', '-n', '2']);
+  expect([code, status.spendUsd]).toEqual([0, 2]);
+});
