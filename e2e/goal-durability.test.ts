@@ -115,6 +115,6 @@ test('a damaged ledger is restored from the branch, spend included', async () =>
   const runner = { backend: 'mock', mock_steps: [{ cost_usd: 1 }, { run: "sed -i 's/-/+/' add.mjs", cost_usd: 1 }] };
   const { loop } = await run('torn', { runner, guardrails: { max_iterations: 1 } });
   world.write(join(loop.dir, 'ledger.json'), '{"version": 1, "spe');
-  const { code, status } = await follow('torn', ['resume', 'torn', '-n', '2']);
-  expect([code, status.spendUsd]).toEqual([0, 2]);
+  const { code, status, stderr } = await follow('torn', ['resume', 'torn', '-n', '2']);
+  expect([stderr, code, status.spendUsd]).toEqual(['', 0, 2]);
 });
