@@ -65,7 +65,10 @@ test('a Claude that runs without our hooks is ended at its first request', async
 
 test('a subagent’s requests are charged, and stop under the ceiling', async () => {
   const { world, steps, run } = await createGoalWorld();
-  steps.push({ tool: { name: 'Agent', input: { description: 'Dig', prompt: 'Dig.' } }, inputTokens: FORTY_CENTS });
+  steps.push({
+    tool: { name: 'Agent', input: { description: 'Dig', prompt: 'Dig.' } },
+    inputTokens: FORTY_CENTS,
+  });
   world.script = () => steps.shift() ?? endless();
   world.sideScript = endless;
   const { status } = await run('nested', { runner: { extra_tools: ['Agent'] }, guardrails: TWO_DOLLARS });

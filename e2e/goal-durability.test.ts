@@ -112,9 +112,29 @@ test.for([false, true])(
 
 test('a damaged ledger is restored from the branch, spend included', async () => {
   const { world, run, follow } = await createGoalWorld();
-  const runner = { backend: 'mock', mock_steps: [{ cost_usd: 1 }, { run: "sed -i 's/-/+/' add.mjs", cost_usd: 1 }] };
+  const runner = {
+    backend: 'mock',
+    mock_steps: [{ cost_usd: 1 }, { run: "sed -i 's/-/+/' add.mjs", cost_usd: 1 }],
+  };
   const { loop } = await run('torn', { runner, guardrails: { max_iterations: 1 } });
   world.write(join(loop.dir, 'ledger.json'), '{"version": 1, "spe');
   const { code, status, stderr } = await follow('torn', ['resume', 'torn', '-n', '2']);
   expect([stderr, code, status.spendUsd]).toEqual(['', 0, 2]);
+});
+
+test('reading the file again keeps the flags of the run, and adopts no edit along with an approval', async () => {
+  const { world, define, follow } = await createGoalWorld();
+  const loop = {
+    runner: { mock_steps: [{}, { run: 'echo push' }] },
+    guardrails: { human_gate: { on: ['push'] } },
+  };
+  const file = define('kept', loop);
+  await follow('kept', ['run', file, '--backend', 'mock', '--budget', '1']);
+  const low = await world.run(['resume', file, '--budget', '0.01']);
+  expect([low.code, low.stderr]).toEqual([2, expect.stringContaining('is the total')]);
+  define('kept', { ...loop, verifier: { command: 'true' } });
+  expect((await world.run(['resume', file, '--approve'])).stderr).toContain('has changed');
+  expect((await follow('kept', ['resume', file])).status.held?.reason).toBe('gate');
+  const { code, status } = await follow('kept', ['resume', file, '--approve']);
+  expect([code, status.goal?.budgetUsd, status.goal?.backend, world.requests]).toEqual([0, 1, 'mock', []]);
 });

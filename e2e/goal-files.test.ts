@@ -83,6 +83,7 @@ test('a mistake in a goal verb gets one line, and starts nothing', async () => {
     [[...errand, '-b', '1', '--permission-mode', 'bypassPermissions'], /only with --dangerous-bypass/],
     [[...errand, '-b', '1', '--save', 'mine.yaml'], /mine\.yaml exists already/],
     [[...errand, '-b', '1', '--name', '../up'], /cannot name a loop/],
+    [['resume', 'any', '--approve', '--reject'], /cannot be used with/],
     [['run', 'absent.yaml'], /absent\.yaml does not exist/],
     [['run', 'fix-tests', '--sim', 'sideways'], /converging, thrashing/],
     [['list', 'mine.yaml'], /is not a folder/],
@@ -96,4 +97,13 @@ test('a mistake in a goal verb gets one line, and starts nothing', async () => {
   }
   expect(existsSync(world.root)).toBe(false);
   expect(world.requests).toEqual([]);
+});
+
+test('bypassing permissions is refused as root, and only as root', async () => {
+  const world = await createWorld();
+  const bypass = ['--permission-mode', 'bypassPermissions', '--dangerous-bypass', '--dry-run'];
+  const { code, stderr } = await world.run(['errand', 'x', '-v', 'true', '-b', '1', ...bypass]);
+  expect([code, stderr.includes('refused as root')]).toEqual(
+    process.getuid?.() === 0 ? [2, true] : [0, false],
+  );
 });

@@ -48,6 +48,7 @@ export function missingCredentials({ name, credentialNames: names }: Plate, env:
 
 /** The credential variables that the loop did not run with, any of which could move it to another account. */
 export function addedCredentials(plate: Plate, env: Environment): string[] {
+  if (plate.kind === 'goal' && (plate.sim !== null || plate.definition.runner.backend === 'mock')) return [];
   return credentialNames(env).filter((name) => !plate.credentialNames.includes(name));
 }
 

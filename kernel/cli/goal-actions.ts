@@ -82,9 +82,16 @@ export async function dryRun(target: string, options: RunOptions): Promise<void>
 
 /** `known` says that `target` is the name of a loop. */
 export async function resume(target: string, known: boolean, options: ResumeFlags): Promise<void> {
-  const { budget: budgetUsd, maxIterations, allowTool: allowTools } = checkFlags(options);
+  const { budget: budgetUsd, maxIterations, model, allowTool: allowTools } = checkFlags(options);
   const found = known ? target : await resumeTarget(placeOf(options), target);
-  const changes = { approve: options.approve, reject: options.reject, budgetUsd, maxIterations, allowTools };
+  const changes = {
+    approve: options.approve,
+    reject: options.reject,
+    budgetUsd,
+    maxIterations,
+    model,
+    allowTools,
+  };
   await launch(() => resumeGoal(root, env, found, changes), 'Resumed', options);
 }
 

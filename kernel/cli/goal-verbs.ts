@@ -25,13 +25,13 @@ export function addRunFlags(command: Command): Command {
       'one more tool, such as WebFetch or "Bash(npm install*)" (repeatable)',
       collect,
     )
+    .option('--model <model>', "the agent's model")
     .option('-d, --detach', 'leave it running in the background')
     .option('--no-attach', 'the same as --detach');
 }
 
 function addStartFlags(command: Command): Command {
   return addRunFlags(command)
-    .option('--model <model>', "the agent's model")
     .option('--backend <backend>', 'cli, sdk or mock')
     .option('--worktree', 'work in a git worktree, and leave this folder alone')
     .option('--name <name>', "the loop's name")

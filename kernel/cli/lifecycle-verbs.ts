@@ -117,7 +117,7 @@ async function resume(named: string | undefined, options: ResumeFlags): Promise<
   if (found === null || found.status.kind === 'goal')
     return (await import('./goal-actions.ts')).resume(target, found !== null, options);
   const before = openLoop(root, target);
-  if (['approve', 'reject', 'budget', 'maxIterations', 'allowTool'].some((flag) => flag in options))
+  if (['approve', 'reject', 'budget', 'maxIterations', 'model', 'allowTool'].some((flag) => flag in options))
     throw new UsageError(
       `${target} is no goal, so it has no gate, caps or tool list. Resume it with no flags.`,
     );

@@ -67,6 +67,12 @@ async function sitIn(loop: Loop): Promise<void> {
 
 /** Waits for boot, and says how it went. */
 export async function reportBoot(started: Loop, options: JsonOption, verb: string): Promise<void> {
+  if (started.plate.kind === 'goal')
+    return report(
+      options,
+      started.status,
+      `${verb} ${started.plate.name}. Follow it with: claude-loop resume ${started.plate.name}`,
+    );
   const loop = await awaitBoot(started);
   const { ending } = loop.snapshot;
   // As after `-- -p PROMPT`, which answers once and never shows a prompt.

@@ -19,7 +19,9 @@ async function send(name: string, words: string[], options: JsonOption): Promise
   );
   const { held } = before.status;
   const delay = !isRunning(before)
-    ? `It is stopped; claude-loop resume ${name} will deliver it.`
+    ? before.status.outcome === 'done'
+      ? 'Its goal is done, so only a new run of that name will deliver it.'
+      : `It is stopped; claude-loop resume ${name} will deliver it.`
     : held === null
       ? ''
       : `Held: ${describeHold(held)}.`;

@@ -97,14 +97,17 @@ export const ledgerSchema = z.object({
   rates: z.record(z.string(), usd).default({}),
   wallMs: z.number().default(0),
   iterations: z.int().default(0),
-  /** What `resume` has granted beyond the definition. */
-  raised: z
+  /** The flags of `run` and `resume`, which outrank the file whenever it is read again. */
+  flags: z
     .object({
-      budgetUsd: usd.default(0),
-      maxIterations: z.int().default(0),
-      tools: z.array(z.string()).default([]),
+      budget: usd,
+      maxIterations: z.int(),
+      model: z.string(),
+      backend: z.enum(['cli', 'sdk', 'mock']),
+      allowTool: z.array(z.string()),
     })
-    .prefault({}),
+    .partial()
+    .default({}),
   /** Of the `.loop.ts` file, when the user last named it. */
   codeHash: z.string().nullable().default(null),
   repository: repositorySchema.nullable().default(null),

@@ -31,7 +31,7 @@ function wordsFor(event: JournalLine): string {
     case 'tool.call':
       return `${event.tool} ${event.summary}`;
     case 'tool.result':
-      return `${event.tool}${event.isError ? ' failed' : ''}: ${event.summary}`;
+      return `${event.tool}${event.isError ? ` failed: ${event.summary}` : ' answered'}`;
     case 'tool.denied':
       return `${event.tool} was denied. Allow it with: ${event.flag}`;
     case 'api.retry':

@@ -6,6 +6,7 @@ import { findSdk } from '../claude/sdk.ts';
 import { LoopError, UsageError } from '../contract/errors.ts';
 import type { GoalDefinition, Sim } from '../contract/goal.ts';
 import { type GoalPlate, PLATE_FORMAT } from '../contract/plate.ts';
+import type { GoalFlags } from '../goal/flags.ts';
 import { requireProxy } from '../goal/invocation.ts';
 import { checkCron } from '../sources/cron.ts';
 import { isLoopName, type LoopPaths, loopPaths } from '../store/paths.ts';
@@ -19,6 +20,8 @@ export interface GoalRequest {
   name: string | null;
   sourceFile: string | null;
   sim: Sim | null;
+  /** Those that the definition has in place of its file's values. */
+  flags?: GoalFlags;
 }
 
 export function goalPaths(root: string, { name, definition }: GoalRequest): LoopPaths {

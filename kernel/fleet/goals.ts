@@ -4,7 +4,7 @@ import { type Environment, withoutParentMarkers } from '../claude/environment.ts
 import { LoopError, UsageError } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
 import { type Ledger, ledgerSchema } from '../contract/goal-ledger.ts';
-import { goalDefinitionSchema } from '../contract/goal.ts';
+import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
 import type { GoalPlate } from '../contract/plate.ts';
 import { dollars } from '../core/goal/budget.ts';
 import { remainsOf } from '../goal/at-rest.ts';
@@ -123,7 +123,13 @@ export async function startGoal(
     const books = new Books(
       paths,
       definition,
-      ledgerSchema.parse({ version: 1, goalId: randomUUID(), repository, codeHash: codeHashOf(plate) }),
+      ledgerSchema.parse({
+        version: 1,
+        goalId: randomUUID(),
+        repository,
+        codeHash: codeHashOf(plate),
+        flags: request.flags,
+      }),
     );
     await new Vault(paths, plate, books, env).begin();
     books.save();
@@ -192,6 +198,16 @@ async function findGoal(paths: LoopPaths, given: GoalRequest | null, env: Enviro
   );
 }
 
+/** The agent can edit the loop's file, and whoever answers a gate is not agreeing to that. */
+function refuseChanged(old: GoalPlate, next: GoalPlate, ledger: Ledger, options: ResumeOptions): void {
+  const rules = (definition: GoalDefinition): string => JSON.stringify({ ...definition, state: null });
+  const same = rules(amended(old.definition, ledger, options)) === rules(next.definition);
+  if (same && codeHashOf(next) === ledger.codeHash) return;
+  throw new LoopError(
+    `The file of ${old.name} has changed during the run. Answer the gate by the loop's name, or read the file and resume it with no flags first.`,
+  );
+}
+
 /** A goal that has no loop here is looked for among the branches of the repository. One that is done stays done. */
 export async function resumeGoal(
   root: string,
@@ -217,16 +233,19 @@ export async function resumeGoal(
     );
   const grants =
     answersGate(options) ||
-    (options.budgetUsd ?? options.maxIterations ?? options.allowTools?.[0]) !== undefined;
+    (options.budgetUsd ?? options.maxIterations ?? options.model ?? options.allowTools?.[0]) !== undefined;
   const healthy = running && !wanting && loop.status.held?.reason !== 'no-kernel';
   const done = ledger.conclusion?.outcome === 'done';
-  if (loop !== null && found === null && (done || (healthy && !grants))) return loop;
+  const rereads = given !== null && loop?.status.held?.reason === 'gate';
+  if (loop !== null && found === null && (done || (healthy && !grants && !rereads))) return loop;
 
   const plate = goalPlate(
     paths,
     { ...request, definition: amended(request.definition, ledger, options) },
     env,
   );
+  if (loop?.plate.kind === 'goal' && given !== null && answersGate(options))
+    refuseChanged(loop.plate, plate, ledger, options);
   if (loop !== null) requireCredentials(loop.plate, env);
   if (running) await stopLoop(root, env, paths.name);
   return launchGoal(paths, plate, env, async () => {

@@ -47,7 +47,7 @@ export function withFlags(definition: GoalDefinition, flags: GoalFlags): GoalDef
       ...ran,
       model: flags.model ?? ran.model,
       backend: flags.backend ?? ran.backend,
-      extraTools: [...ran.extraTools, ...(flags.allowTool ?? [])],
+      extraTools: [...new Set([...ran.extraTools, ...(flags.allowTool ?? [])])],
     },
     guardrails: {
       ...rails,

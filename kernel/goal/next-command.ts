@@ -6,6 +6,7 @@ export function nextCommand({ name, state, outcome, spendUsd, goal }: LoopStatus
   const resume = `claude-loop resume ${name}`;
   if (goal === null) return null;
   if (goal.gate !== null) return `${resume} --approve`;
+  if (state === 'needs-you') return resume;
   if (state !== 'stopped' || outcome === 'done' || goal.sim !== null) return null;
   if (outcome === 'iterations') return `${resume} --max-iterations ${goal.maxIterations * 2}`;
   if (goal.spentCap === 'usd')

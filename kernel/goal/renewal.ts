@@ -3,12 +3,15 @@ import { UsageError } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
 import type { Ledger } from '../contract/goal-ledger.ts';
 import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
+import { dollars } from '../core/goal/budget.ts';
+import { withFlags } from './flags.ts';
 
 export interface ResumeOptions {
   approve?: boolean | undefined;
   reject?: boolean | undefined;
   budgetUsd?: number | undefined;
   maxIterations?: number | undefined;
+  model?: string | undefined;
   /** More tool rules: `--allow-tool`. */
   allowTools?: string[] | undefined;
 }
@@ -17,27 +20,31 @@ const FLAGS: Record<string, string> = {
   budgetUsd: '--budget',
   maxIterations: '--max-iterations',
   extraTools: '--allow-tool',
+  model: '--model',
 };
 
-/** The definition with what this resume and earlier ones have granted. */
-export function amended(
-  definition: GoalDefinition,
-  { raised }: Ledger,
-  options: ResumeOptions,
-): GoalDefinition {
-  const { runner, guardrails } = definition;
-  const parsed = goalDefinitionSchema.safeParse({
-    ...definition,
-    runner: {
-      ...runner,
-      extraTools: [...new Set([...runner.extraTools, ...raised.tools, ...(options.allowTools ?? [])])],
-    },
-    guardrails: {
-      ...guardrails,
-      budgetUsd: options.budgetUsd ?? Math.max(guardrails.budgetUsd, raised.budgetUsd),
-      maxIterations: options.maxIterations ?? Math.max(guardrails.maxIterations, raised.maxIterations),
-    },
-  });
+function flagsAfter({ flags }: Ledger, options: ResumeOptions): Ledger['flags'] {
+  return {
+    ...flags,
+    budget: options.budgetUsd ?? flags.budget,
+    maxIterations: options.maxIterations ?? flags.maxIterations,
+    model: options.model ?? flags.model,
+    allowTool: [...new Set([...(flags.allowTool ?? []), ...(options.allowTools ?? [])])],
+  };
+}
+
+/** The definition with the flags of this command and of earlier ones. */
+export function amended(definition: GoalDefinition, ledger: Ledger, options: ResumeOptions): GoalDefinition {
+  const { spendUsd, iterations } = ledger;
+  if ((options.budgetUsd ?? Infinity) <= spendUsd)
+    throw new UsageError(
+      `--budget is the total for the run, which has spent ${dollars(spendUsd)}. Give more than that.`,
+    );
+  if ((options.maxIterations ?? Infinity) < iterations)
+    throw new UsageError(
+      `--max-iterations is the total for the run, which has taken ${iterations}. Give more than that.`,
+    );
+  const parsed = goalDefinitionSchema.safeParse(withFlags(definition, flagsAfter(ledger, options)));
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   throw new UsageError(
@@ -54,14 +61,9 @@ export function renew(
   { guardrails }: GoalDefinition,
   options: ResumeOptions,
 ): LoopEvent | null {
-  const { raised } = ledger;
-  ledger.raised = {
-    budgetUsd: options.budgetUsd ?? raised.budgetUsd,
-    maxIterations: options.maxIterations ?? raised.maxIterations,
-    tools: [...new Set([...raised.tools, ...(options.allowTools ?? [])])],
-  };
+  ledger.flags = flagsAfter(ledger, options);
   if (ledger.wallMs >= (guardrails.maxWallSeconds ?? Infinity) * 1000) ledger.wallMs = 0;
-  ledger.denied = ledger.denied.filter(({ rule }) => !ledger.raised.tools.includes(rule));
+  ledger.denied = ledger.denied.filter(({ rule }) => ledger.flags.allowTool?.includes(rule) !== true);
   // With no work done, an orchestrator may as well ask for its items again.
   if (ledger.iterations === 0) ledger.lanes = [];
   for (const lane of ledger.lanes.filter(({ state }) => state !== 'done')) {

@@ -134,7 +134,7 @@ export const keepOfLedger = fields({
   ...each(scalar, 'version spendUsd assumedUsd dearestUsd wallMs iterations nextPollAtMs'),
   goalId: runId,
   tokens,
-  raised: fields({ budgetUsd: scalar, maxIterations: scalar, tools: sizeOnly }),
+  flags: fields({ budget: scalar, maxIterations: scalar, backend, allowTool: sizeOnly }),
   repository: fields({ isolated: scalar }),
   lanes: listOf(
     fields({
