@@ -10,6 +10,8 @@ usage: cl-proxy run --socket PATH --state-dir DIR [--afk-key SPEC] [--summon COM
        cl-proxy hook --socket PATH --state-dir DIR
        cl-proxy status-line --socket PATH --state-dir DIR [--then COMMAND]
        cl-proxy detach -- CMD [ARGS...]
+       cl-proxy group -- CMD [ARGS...]                     (Windows)
+       cl-proxy processes [--pid PID] [--variables A,B]    (Windows)
        cl-proxy --version";
 
 /// Where a loop's kernel listens, and where to leave things when it does not.
@@ -24,10 +26,31 @@ pub struct CommandLine {
 }
 
 pub enum Mode {
-    Run { kernel: KernelPaths, afk_key: KeySpec, summon: Option<OsString>, command: CommandLine },
-    Hook { kernel: KernelPaths },
-    StatusLine { kernel: KernelPaths, then: Option<OsString> },
-    Detach { command: CommandLine },
+    Run {
+        kernel: KernelPaths,
+        afk_key: KeySpec,
+        summon: Option<OsString>,
+        command: CommandLine,
+    },
+    Hook {
+        kernel: KernelPaths,
+    },
+    StatusLine {
+        kernel: KernelPaths,
+        then: Option<OsString>,
+    },
+    Detach {
+        command: CommandLine,
+    },
+    #[cfg(windows)]
+    Group {
+        command: CommandLine,
+    },
+    #[cfg(windows)]
+    Processes {
+        pid: Option<u32>,
+        variables: Vec<String>,
+    },
     Version,
     Help,
 }
@@ -48,6 +71,19 @@ pub fn parse(words: &[OsString]) -> Result<Mode, String> {
         Some("hook") => Mode::Hook { kernel: options.kernel()? },
         Some("status-line") => Mode::StatusLine { kernel: options.kernel()?, then: options.take("--then") },
         Some("detach") => Mode::Detach { command: options.command.take().ok_or("no command after --")? },
+        #[cfg(windows)]
+        Some("group") => Mode::Group { command: options.command.take().ok_or("no command after --")? },
+        #[cfg(windows)]
+        Some("processes") => Mode::Processes {
+            pid: match options.take("--pid") {
+                Some(pid) => Some(pid.to_string_lossy().parse().map_err(|_| "--pid needs a number")?),
+                None => None,
+            },
+            variables: match options.take("--variables") {
+                Some(names) => names.to_string_lossy().split(',').map(str::to_owned).collect(),
+                None => Vec::new(),
+            },
+        },
         Some("--version") => Mode::Version,
         Some("--help" | "-h") => Mode::Help,
         _ => return Err(format!("unknown mode {name:?}")),

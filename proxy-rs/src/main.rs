@@ -1,17 +1,19 @@
 use std::process::exit;
 
 use cl_proxy::args::{self, Mode};
-use cl_proxy::unix as platform;
+use cl_proxy::{modes, os};
 
 fn main() {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     exit(match args::parse(&words) {
-        Ok(Mode::Run { kernel, afk_key, summon, command }) => {
-            platform::run(&kernel, afk_key, summon, &command)
-        }
-        Ok(Mode::Hook { kernel }) => platform::hook(&kernel),
-        Ok(Mode::StatusLine { kernel, then }) => platform::status_line(&kernel, then.as_deref()),
-        Ok(Mode::Detach { command }) => platform::detach(&command),
+        Ok(Mode::Run { kernel, afk_key, summon, command }) => modes::run(&kernel, afk_key, summon, &command),
+        Ok(Mode::Hook { kernel }) => modes::hook(&kernel),
+        Ok(Mode::StatusLine { kernel, then }) => modes::status_line(&kernel, then.as_deref()),
+        Ok(Mode::Detach { command }) => os::detach(&command),
+        #[cfg(windows)]
+        Ok(Mode::Group { command }) => os::group(&command),
+        #[cfg(windows)]
+        Ok(Mode::Processes { pid, variables }) => os::processes(pid, &variables),
         Ok(Mode::Version) => {
             println!("cl-proxy {}", env!("CARGO_PKG_VERSION"));
             0

@@ -3,6 +3,7 @@
 //! A sequence is held until it is whole, so the AFK key can be swallowed and nothing of ours can
 //! land inside it. The parser steps a byte at a time: how reads were split cannot matter.
 
+pub mod console;
 mod decode;
 
 use std::time::{Duration, Instant};

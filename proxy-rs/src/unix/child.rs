@@ -1,5 +1,6 @@
 //! The command, leading a session of its own on a new PTY.
 
+use std::collections::VecDeque;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
@@ -9,28 +10,31 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd, ioctl_fionbio};
 use rustix::process::{Pid, Signal, ioctl_tiocsctty, kill_process_group, setsid, test_kill_process_group};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{OptionalActions, Termios, Winsize, tcsetattr, tcsetwinsize};
+use rustix::termios::{OptionalActions, Winsize, tcsetattr, tcsetwinsize};
 
 use super::exec::exit_code;
+use super::stream;
+use super::terminal::Terminal;
+use super::wait::Interest;
 use crate::args::CommandLine;
 
 pub struct Child {
-    pub pty: OwnedFd,
+    pty: OwnedFd,
     /// Held so that the PTY stays usable for a child that closes and reopens its terminal.
     _slave: OwnedFd,
     process: process::Child,
 }
 
 impl Child {
-    pub fn spawn(line: &CommandLine, modes: &Termios, size: Winsize) -> io::Result<Self> {
+    pub fn spawn(line: &CommandLine, terminal: &Terminal) -> io::Result<Self> {
         let pty = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
         fcntl_setfd(&pty, FdFlags::CLOEXEC)?;
         grantpt(&pty)?;
         unlockpt(&pty)?;
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave = rustix::fs::open(ptsname(&pty, Vec::new())?, flags, Mode::empty())?;
-        tcsetattr(&slave, OptionalActions::Now, modes)?;
-        tcsetwinsize(&slave, size)?;
+        tcsetattr(&slave, OptionalActions::Now, &terminal.original_modes)?;
+        tcsetwinsize(&slave, terminal.size()?)?;
         ioctl_fionbio(&pty, true)?;
 
         let mut command = Command::new(&line.program);
@@ -51,6 +55,18 @@ impl Child {
 
     pub fn pid(&self) -> u32 {
         self.process.id()
+    }
+
+    pub fn interest(&self, read: bool, write: bool) -> Interest {
+        Interest::new(&self.pty, read, write)
+    }
+
+    pub fn read(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        stream::read(&self.pty, buffer)
+    }
+
+    pub fn write(&mut self, queue: &VecDeque<u8>) -> Option<usize> {
+        stream::write(&self.pty, queue)
     }
 
     pub fn resize(&self, size: Winsize) {

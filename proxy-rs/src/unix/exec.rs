@@ -1,6 +1,5 @@
-//! Becoming another program.
+//! Running other programs.
 
-use std::io::{self, ErrorKind, Write};
 use std::os::fd::RawFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
@@ -8,6 +7,7 @@ use std::process::{Command, ExitStatus};
 use rustix::process::{Resource, getrlimit};
 
 use crate::args::CommandLine;
+use crate::os::cannot_run;
 
 /// Bounds the blind search for descriptors where the system will not list them.
 const MAX_GUESSED_FDS: u64 = 1 << 20;
@@ -32,17 +32,24 @@ fn open_descriptors() -> Vec<RawFd> {
     }
 }
 
-/// Returns only on failure, with the code that a shell would give.
+/// Returns only on failure.
 pub fn exec(command: &CommandLine) -> i32 {
     let error = Command::new(&command.program).args(&command.args).exec();
-    let (code, reason) = match error.kind() {
-        ErrorKind::NotFound => (127, "command not found".to_owned()),
-        _ => (126, error.to_string()),
-    };
-    let _ = writeln!(io::stderr(), "cl-proxy: {}: {reason}", command.program.display());
-    code
+    cannot_run(command, &error)
 }
 
 pub fn exit_code(status: ExitStatus) -> i32 {
     status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))
+}
+
+/// What may run a user's snippet, best first.
+pub fn user_shells() -> [&'static str; 2] {
+    ["bash", "/bin/sh"]
+}
+
+/// A shell that the end of our terminal does not reach.
+pub fn background_shell() -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.process_group(0);
+    shell
 }

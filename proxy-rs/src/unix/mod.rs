@@ -1,20 +1,19 @@
-//! The four modes on Linux and macOS. Each returns the exit code.
+//! Linux and macOS: a PTY, a Unix socket and signals.
 
 mod child;
+mod courier;
 mod exec;
-mod hook;
-mod link;
-mod pump;
-mod run;
+mod files;
 mod signals;
-mod socket;
-mod state_dir;
-mod status_line;
-mod summon;
+mod stream;
 mod terminal;
 mod wait;
 
-pub use exec::detach;
-pub use hook::hook;
-pub use run::run;
-pub use status_line::status_line;
+pub use child::Child;
+pub use courier::alongside;
+pub use exec::{background_shell, detach, exec, exit_code, user_shells};
+pub use files::{create_private_file, create_private_folder};
+pub use signals::Signals;
+pub use stream::{Stream, connect};
+pub use terminal::Terminal;
+pub use wait::{Interest, wait};

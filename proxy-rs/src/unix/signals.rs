@@ -8,16 +8,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 
 use super::wait::Interest;
+use crate::os::Pending;
 
 pub struct Signals {
     wake: UnixStream,
     resized: Arc<AtomicBool>,
     told_to_end: Arc<AtomicBool>,
-}
-
-pub struct Pending {
-    pub resized: bool,
-    pub told_to_end: bool,
 }
 
 impl Signals {

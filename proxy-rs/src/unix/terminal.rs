@@ -1,5 +1,6 @@
 //! The terminal that the proxy was started on: raw and non-blocking until dropped.
 
+use std::collections::VecDeque;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
@@ -7,10 +8,13 @@ use rustix::fs::{Mode, OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{OptionalActions, Termios, Winsize, tcgetattr, tcgetwinsize, tcsetattr, ttyname};
 
+use super::stream;
+use super::wait::Interest;
+
 pub struct Terminal {
     // Dropped in this order. If the two share flags, only `input` saw the original ones.
-    pub output: NonBlocking,
-    pub input: NonBlocking,
+    output: NonBlocking,
+    input: NonBlocking,
     pub original_modes: Termios,
 }
 
@@ -26,6 +30,22 @@ impl Terminal {
         Ok(Self { output, input, original_modes })
     }
 
+    pub fn input_interest(&self, read: bool) -> Interest {
+        Interest::new(&self.input, read, false)
+    }
+
+    pub fn output_interest(&self) -> Interest {
+        Interest::new(&self.output, false, true)
+    }
+
+    pub fn read(&mut self, buffer: &mut [u8]) -> Option<usize> {
+        stream::read(&self.input, buffer)
+    }
+
+    pub fn write(&mut self, queue: &VecDeque<u8>) -> Option<usize> {
+        stream::write(&self.output, queue)
+    }
+
     pub fn size(&self) -> io::Result<Winsize> {
         Ok(tcgetwinsize(&self.input)?)
     }
@@ -37,7 +57,7 @@ impl Drop for Terminal {
     }
 }
 
-pub struct NonBlocking {
+struct NonBlocking {
     fd: OwnedFd,
     original_flags: OFlags,
 }

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use filedescriptor::{POLLERR, POLLHUP, POLLIN, POLLOUT, pollfd};
 
+use crate::os::Ready;
+
 #[derive(Clone, Copy)]
 pub struct Interest(pollfd);
 
@@ -14,13 +16,6 @@ impl Interest {
         let events = if read { POLLIN } else { 0 } | if write { POLLOUT } else { 0 };
         Self(pollfd { fd: fd.as_fd().as_raw_fd(), events, revents: 0 })
     }
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Ready {
-    pub any: bool,
-    pub readable: bool,
-    pub hung_up: bool,
 }
 
 /// `None` if a signal cut the wait short, when nothing is known of any descriptor.
@@ -41,14 +36,4 @@ pub fn wait<const N: usize>(
         hung_up: fd.revents & (POLLHUP | POLLERR | libc::POLLNVAL) != 0,
     });
     Some(interests.map(|interest| interest.and_then(|_| results.next()).unwrap_or_default()))
-}
-
-/// Waits for one descriptor. False once the deadline has passed.
-pub fn wait_until(interest: Interest, deadline: Instant) -> bool {
-    while Instant::now() < deadline {
-        if wait([Some(interest)], Some(deadline)).is_some_and(|[ready]| ready.any) {
-            return true;
-        }
-    }
-    false
 }

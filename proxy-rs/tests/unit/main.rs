@@ -1,8 +1,10 @@
 //! The platform-neutral modules, with no process, socket or real clock.
 
+mod console;
 mod guard;
 mod input;
 mod keys;
 mod output;
 mod properties;
+mod quoting;
 mod relay;

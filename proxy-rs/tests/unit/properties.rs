@@ -4,11 +4,13 @@ use cl_proxy::input::Verdict;
 use cl_proxy::output::Scanner;
 use fastrand::Rng;
 
+use crate::console::{decode, records, wrapped};
 use crate::input::parse;
 
 const SEEDS: u64 = 3000;
 const INPUT_PARTS: &str = "\x1b \x1b[ \x1bO \x1bP \x1b] \x1b_G \x1b\\ \x07 \x1b[200~ \x1b[201~ \x1b[20~ \x1b[M \x1b[< \
-                           20 1 13 ; :3 ~ u M m _ ? c R I é 🙂 \r a";
+                           20 1 13 ; :3 ~ u M m _ ? c R I é 🙂 \r a \
+                           \x1b[120;67;0;1;0;1_ \x1b[120;67;0;0;0;1_ \x1b[65;30;97;1;0;1_ \x1b[0;0; ;1;0;1_";
 const OUTPUT_PARTS: &str =
     "\x1b \x1b] \x1b]7501; \x1b]7501; 7501; ? state=idle :kind=k :id=1 :msg=YQ== \x07 \x1b\\ \x18 text";
 
@@ -25,7 +27,7 @@ fn jumble(rng: &mut Rng, parts: &str) -> Vec<u8> {
     bytes
 }
 
-fn split<'a>(rng: &mut Rng, bytes: &'a [u8]) -> Vec<&'a [u8]> {
+fn split<'a, T>(rng: &mut Rng, bytes: &'a [T]) -> Vec<&'a [T]> {
     let odds = rng.u8(1..20);
     bytes.split_inclusive(|_| rng.u8(..odds) == 0).collect()
 }
@@ -37,6 +39,36 @@ fn any_split_of_input_gives_the_same_verdicts_and_bytes() {
         let afk_key = ["f9", "alt+esc ctrl+g", "alt+] esc"][rng.usize(..3)];
         let input = jumble(&mut rng, INPUT_PARTS);
         assert_eq!(parse(afk_key, split(&mut rng, &input)), parse(afk_key, [&input[..]]), "seed {seed}");
+    }
+}
+
+/// Random splits rarely cut inside the longest sequences, or at the limits on what is held.
+#[test]
+fn every_single_cut_of_input_gives_the_same_verdicts_and_bytes() {
+    let long =
+        |start: &str, digits, end: &str| format!("{start}{}{end}\x1b[20~a", "1".repeat(digits)).into_bytes();
+    let limits = [long("\x1b[", 253, "u"), long("\x1b[", 255, "u"), long("\x1b]", 4094, "\x1b\\")];
+    for input in (0..100).map(|seed| jumble(&mut Rng::with_seed(seed), INPUT_PARTS)).chain(limits) {
+        let whole = parse("f9", [&input[..]]);
+        for cut in input.len().saturating_sub(300)..input.len() {
+            assert_eq!(
+                parse("f9", [&input[..cut], &input[cut..]]),
+                whole,
+                "{} at {cut}",
+                input.escape_ascii()
+            );
+        }
+    }
+}
+
+#[test]
+fn any_split_of_console_records_gives_the_same_text_and_unwraps_exactly() {
+    for seed in 0..SEEDS / 10 {
+        let mut rng = Rng::with_seed(seed);
+        let text = String::from_utf8_lossy(&jumble(&mut rng, INPUT_PARTS)).into_owned();
+        let (plain, spelt) = (records(&text), records(&wrapped(&text)));
+        assert_eq!(decode(split(&mut rng, &plain)), decode([&plain[..]]), "seed {seed}");
+        assert_eq!(decode(split(&mut rng, &spelt)), text, "seed {seed}");
     }
 }
 

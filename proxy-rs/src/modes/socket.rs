@@ -1,23 +1,20 @@
 //! A WebSocket to the kernel that never blocks, not even to connect.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use rustix::io::{FdFlags, fcntl_setfd, ioctl_fionbio};
-use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use tungstenite::handshake::MidHandshake;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{ClientHandshake, Error, HandshakeError, Message, WebSocket};
 
-use super::wait::Interest;
 use crate::hook_event::MAX_PAYLOAD_BYTES;
+use crate::os::{self, Interest, Stream};
 
 /// Room for the largest paste with every character escaped.
 const MAX_INCOMING_BYTES: usize = 16 * 1024 * 1024;
 const READ_BUFFER_BYTES: usize = 16 * 1024;
 
-type Handshake = ClientHandshake<UnixStream>;
+type Handshake = ClientHandshake<Stream>;
 
 pub struct Opening(Box<MidHandshake<Handshake>>);
 
@@ -27,20 +24,16 @@ pub enum Progress {
 }
 
 pub fn connect(path: &Path) -> io::Result<Progress> {
-    // std's connect would block on the full backlog of a stopped kernel.
-    let fd = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
-    fcntl_setfd(&fd, FdFlags::CLOEXEC)?;
-    ioctl_fionbio(&fd, true)?;
-    rustix::net::connect(&fd, &SocketAddrUnix::new(path)?)?;
+    let stream = os::connect(path)?;
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_write_buffer_size(2 * MAX_PAYLOAD_BYTES)
         .max_message_size(Some(MAX_INCOMING_BYTES));
-    progress(tungstenite::client::client_with_config("ws://localhost/", UnixStream::from(fd), Some(config)))
+    progress(tungstenite::client::client_with_config("ws://localhost/", stream, Some(config)))
 }
 
 fn progress<Response>(
-    step: Result<(WebSocket<UnixStream>, Response), HandshakeError<Handshake>>,
+    step: Result<(WebSocket<Stream>, Response), HandshakeError<Handshake>>,
 ) -> io::Result<Progress> {
     match step {
         Ok((socket, _)) => Ok(Progress::Open(Socket { inner: Box::new(socket), flushed: true })),
@@ -68,7 +61,7 @@ pub enum Received {
 }
 
 pub struct Socket {
-    inner: Box<WebSocket<UnixStream>>,
+    inner: Box<WebSocket<Stream>>,
     flushed: bool,
 }
 

@@ -1,12 +1,13 @@
 //! What the proxy leaves in a loop's folder. It never creates that folder: a late hook must not
 //! bring a removed loop back.
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs::{self};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::time::{Duration, SystemTime};
+
+use crate::os;
 
 pub const MAX_SPOOLED_FILES: usize = 10_000;
 /// Tool events are many and matter least, so they stop first.
@@ -40,7 +41,7 @@ pub fn spool_status_line(state_dir: &Path, json: &str) -> io::Result<()> {
 
 fn spool_folder(state_dir: &Path) -> io::Result<PathBuf> {
     let spool = state_dir.join("spool");
-    match DirBuilder::new().mode(0o700).create(&spool) {
+    match os::create_private_folder(&spool) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
         _ => Ok(spool),
     }
@@ -48,7 +49,7 @@ fn spool_folder(state_dir: &Path) -> io::Result<PathBuf> {
 
 fn write_atomically(folder: &Path, name: &str, content: &str) -> io::Result<()> {
     let draft = folder.join(format!(".{name}.{}.tmp", process::id()));
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+    let mut file = os::create_private_file(&draft)?;
     let result = file.write_all(content.as_bytes()).and_then(|()| fs::rename(&draft, folder.join(name)));
     if result.is_err() {
         let _ = fs::remove_file(&draft);

@@ -2,18 +2,11 @@
 //! and nothing can happen between an injection's check and its place in the queue.
 
 use std::collections::VecDeque;
-use std::io::IoSlice;
-use std::os::fd::AsFd;
 use std::process;
 use std::time::{Duration, Instant};
 
-use rustix::io::Errno;
-
-use super::child::Child;
 use super::link::Link;
-use super::signals::Signals;
-use super::terminal::Terminal;
-use super::wait::{Interest, wait};
+use crate::os::{Child, Signals, Terminal, wait};
 use crate::protocol::FromKernel;
 use crate::relay::{Relay, Unread};
 
@@ -92,10 +85,9 @@ impl<'a> Pump<'a> {
         let wants_output = self.to_terminal.len() < OUTPUT_PAUSE_BYTES;
         let interests = [
             Some(self.signals.interest()),
-            self.terminal_open.then(|| Interest::new(&self.terminal.input, wants_input, false)),
-            (!self.to_terminal.is_empty()).then(|| Interest::new(&self.terminal.output, false, true)),
-            self.pty_open
-                .then(|| Interest::new(&self.child.pty, wants_output, !self.relay.for_child().is_empty())),
+            self.terminal_open.then(|| self.terminal.input_interest(wants_input)),
+            (!self.to_terminal.is_empty()).then(|| self.terminal.output_interest()),
+            self.pty_open.then(|| self.child.interest(wants_output, !self.relay.for_child().is_empty())),
             self.link.interest(),
         ];
         let began = Instant::now();
@@ -226,7 +218,7 @@ impl<'a> Pump<'a> {
     }
 
     fn read_terminal(&mut self) -> usize {
-        let Some(count_bytes) = read(&self.terminal.input, &mut self.buffer) else {
+        let Some(count_bytes) = self.terminal.read(&mut self.buffer) else {
             self.lose_terminal();
             return 0;
         };
@@ -235,7 +227,7 @@ impl<'a> Pump<'a> {
     }
 
     fn read_child(&mut self) -> usize {
-        let Some(count_bytes) = read(&self.child.pty, &mut self.buffer).filter(|_| self.pty_open) else {
+        let Some(count_bytes) = self.child.read(&mut self.buffer).filter(|_| self.pty_open) else {
             self.pty_open = false;
             return 0;
         };
@@ -252,7 +244,7 @@ impl<'a> Pump<'a> {
 
     fn write_child(&mut self) {
         if self.pty_open {
-            match write(&self.child.pty, self.relay.for_child()) {
+            match self.child.write(self.relay.for_child()) {
                 Some(count_bytes) => self.relay.child_took(count_bytes),
                 None => self.pty_open = false,
             }
@@ -260,30 +252,9 @@ impl<'a> Pump<'a> {
     }
 
     fn write_terminal(&mut self) {
-        match write(&self.terminal.output, &self.to_terminal) {
+        match self.terminal.write(&self.to_terminal) {
             Some(count_bytes) => drop(self.to_terminal.drain(..count_bytes)),
             None => self.lose_terminal(),
         }
-    }
-}
-
-/// 0 if there is nothing now; `None` if there never will be.
-fn read(fd: impl AsFd, buffer: &mut [u8]) -> Option<usize> {
-    match rustix::io::retry_on_intr(|| rustix::io::read(&fd, &mut *buffer)) {
-        Err(Errno::AGAIN) => Some(0),
-        Ok(0) | Err(_) => None,
-        Ok(count_bytes) => Some(count_bytes),
-    }
-}
-
-/// 0 if there is no room now; `None` if there never will be.
-fn write(fd: impl AsFd, queue: &VecDeque<u8>) -> Option<usize> {
-    if queue.is_empty() {
-        return Some(0);
-    }
-    let (front, back) = queue.as_slices();
-    match rustix::io::writev(fd, &[IoSlice::new(front), IoSlice::new(back)]) {
-        Err(Errno::AGAIN | Errno::INTR) => Some(0),
-        result => result.ok(),
     }
 }

@@ -8,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use super::socket::{self, Progress, Received};
 use super::state_dir::{self, MAX_SPOOLED_FILES, MAX_SPOOLED_FILES_FOR_TOOLS};
-use super::wait::wait_until;
 use crate::args::KernelPaths;
 use crate::hook_event::{DENY_AND_STOP, HookEvent, MAX_PAYLOAD_BYTES};
+use crate::os::wait_until;
 use crate::protocol::FromKernel;
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(2);
 /// Long enough for the supervisor to replace a kernel that has died.
 const GUARDED_TIMEOUT: Duration = Duration::from_secs(5);
 const RECONNECT_GAP: Duration = Duration::from_millis(50);
+/// A named pipe has no backlog: it turns callers away while the kernel accepts others.
+const BUSY_GAP: Duration = Duration::from_millis(2);
 
 /// Always 0. A broken loop must not break Claude, so a failure is silent, unless the turn is guarded.
 pub fn hook(kernel: &KernelPaths) -> i32 {
@@ -79,7 +81,14 @@ pub fn read_stdin() -> Vec<u8> {
 pub fn ask(path: &Path, json: String, timeout: Duration) -> io::Result<String> {
     let deadline = Instant::now() + timeout;
     let wait = |interest| wait_until(interest, deadline).then_some(()).ok_or(ErrorKind::TimedOut);
-    let mut progress = socket::connect(path)?;
+    let mut progress = loop {
+        match socket::connect(path) {
+            Err(error) if error.kind() == ErrorKind::ResourceBusy && Instant::now() < deadline => {
+                thread::sleep(BUSY_GAP)
+            }
+            progress => break progress?,
+        }
+    };
     let mut socket = loop {
         match progress {
             Progress::Open(socket) => break socket,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::socket::{self, Opening, Progress, Received, Socket};
 use super::summon::Summons;
-use super::wait::{Interest, wait_until};
+use crate::os::{Interest, wait_until};
 use crate::protocol::{FromKernel, ToKernel};
 
 const MIN_RETRY: Duration = Duration::from_millis(20);

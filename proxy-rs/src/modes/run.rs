@@ -5,17 +5,14 @@ use std::io;
 use std::process;
 use std::time::{Duration, Instant};
 
-use super::child::Child;
-use super::exec::exec;
 use super::link::Link;
 use super::pump::Pump;
-use super::signals::Signals;
 use super::state_dir::{self, AliveFile, MAX_SPOOLED_FILES};
 use super::summon::Summons;
-use super::terminal::Terminal;
 use crate::args::{CommandLine, KernelPaths};
 use crate::hook_event::event_id;
 use crate::keys::KeySpec;
+use crate::os::{Child, Signals, Terminal, exec};
 use crate::protocol::ToKernel;
 use crate::relay::Relay;
 
@@ -46,6 +43,6 @@ fn set_up(command: &CommandLine) -> io::Result<(Terminal, Signals, Child)> {
     let terminal = Terminal::take_over()?;
     // Before reading the size or spawning, so that no resize or exit is missed.
     let signals = Signals::install()?;
-    let child = Child::spawn(command, &terminal.original_modes, terminal.size()?)?;
+    let child = Child::spawn(command, &terminal)?;
     Ok((terminal, signals, child))
 }

@@ -1,10 +1,11 @@
 //! Calling for a kernel. The proxy may be all that is left when a kernel and its supervisor die together.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::Duration;
+
+use crate::os;
 
 /// Longer than a supervisor takes to bring a kernel back by itself.
 const FIRST_WAIT: Duration = Duration::from_secs(3);
@@ -30,8 +31,8 @@ impl Summons {
             return;
         }
         self.due_after = alone_for + alone_for.min(MAX_GAP);
-        let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(&self.command).process_group(0);
+        let mut shell = os::background_shell();
+        shell.arg("-c").arg(&self.command);
         shell.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // On its own thread, so that the terminal never waits for it. A failure is tried again later.
         let _ = thread::Builder::new().spawn(move || shell.status());
