@@ -2,9 +2,9 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Failure, main } from './bootstrap/process.js';
+import { Failure, main, npm } from './bootstrap/process.js';
 import { linkCommand } from './lib/link-command.ts';
-import { dist } from './lib/paths.ts';
+import { dist, root } from './lib/paths.ts';
 import { isExecutable, pathFolders, which } from './lib/which.ts';
 import { setUp } from './setup/set-up.ts';
 
@@ -13,6 +13,8 @@ await main(async () => {
   if (args.some((arg) => arg !== '--force')) throw new Failure('Usage: npm run link [-- --force]');
   const target = join(dist, 'claude-loop.js');
   if (!isExecutable(target)) await setUp(['core']);
+  // Windows keeps links for administrators, and needs the shims that npm writes.
+  if (process.platform === 'win32') return npm(['link', '--ignore-scripts', ...args], { cwd: root });
 
   const folder = join(homedir(), '.local/bin');
   console.log(linkCommand(join(folder, 'claude-loop'), target, args.includes('--force')));

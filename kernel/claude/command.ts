@@ -1,14 +1,25 @@
 import type { Config } from '../contract/config.ts';
 import { LoopError } from '../contract/errors.ts';
 import { oneLine } from '../core/text.ts';
+import { readIfPresent } from '../store/files.ts';
 import { expandHome } from '../store/paths.ts';
 import { findExecutable, shellPath } from '../store/processes.ts';
+import { isBatchFile, shimTarget } from '../store/windows.ts';
 import { takeOption } from './arguments.ts';
 import type { Environment } from './environment.ts';
 
+/** cmd.exe cuts an argument at a newline, and acts on what is in it, so Claude is never run through it. */
+function behindShim(shim: string): string {
+  const target = shimTarget(shim, readIfPresent(shim) ?? '');
+  if (target !== null && /\.exe$/i.test(target)) return target;
+  throw new LoopError(
+    `${shim} does not lead to a claude.exe. Update Claude Code with: npm install -g @anthropic-ai/claude-code`,
+  );
+}
+
 export function findClaude(env: NodeJS.ProcessEnv): string {
   const found = findExecutable('claude', env);
-  if (found !== null) return found;
+  if (found !== null) return isBatchFile(found) ? behindShim(found) : found;
   throw new LoopError(
     'claude is not on PATH. Install Claude Code with: npm install -g @anthropic-ai/claude-code',
   );

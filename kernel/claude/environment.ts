@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Plate } from '../contract/plate.ts';
 import { parseJson } from '../store/files.ts';
 import { homeOf } from '../store/paths.ts';
+import { processTable } from '../store/process-table.ts';
+import { shellPath } from '../store/processes.ts';
 
 export type Environment = Record<string, string>;
 
@@ -20,19 +21,27 @@ export function looksSecret(name: string): boolean {
 }
 
 /** The caller's environment, less what a parent Claude or loop put there for itself. */
-export function withoutParentMarkers(env: NodeJS.ProcessEnv): Environment {
+export function withoutParentMarkers(env: NodeJS.ProcessEnv, platform = process.platform): Environment {
   const parents = parseJson(env.CL_OWN_VARIABLES ?? null, z.record(z.string(), z.string())) ?? {};
   const kept = Object.entries(env).filter(
     (entry): entry is [string, string] =>
       entry[1] !== undefined && !PARENT_MARKER.test(entry[0]) && parents[entry[0]] !== entry[1],
   );
-  return Object.fromEntries(kept);
+  // Windows spells it Path, and a child that is given both spellings gets either.
+  return Object.fromEntries(
+    kept.map(([name, value]) => [platform === 'win32' && /^path$/i.test(name) ? 'PATH' : name, value]),
+  );
 }
 
 /** Adds variables that belong to this loop alone, and marks them so that a loop started from inside it drops them. */
 export function withOwnVariables(env: Environment, own: Environment): Environment {
   const earlier = parseJson(env.CL_OWN_VARIABLES ?? null, z.record(z.string(), z.string())) ?? {};
   return { ...env, ...own, CL_OWN_VARIABLES: JSON.stringify({ ...earlier, ...own }) };
+}
+
+/** On Windows, names the one Git Bash that Claude, its hooks and the proxy are all to use. */
+export function shellVariables(env: Environment, platform = process.platform): Environment {
+  return platform === 'win32' ? { CLAUDE_CODE_GIT_BASH_PATH: shellPath(env, platform) } : {};
 }
 
 export function credentialNames(env: Environment): string[] {
@@ -59,12 +68,6 @@ export function claudeConfigDir(env: NodeJS.ProcessEnv): string {
 
 /** Where a Claude that someone else started keeps its files; null where the system does not say. */
 export function claudeConfigDirOf(pid: number): string | null {
-  try {
-    const variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
-    const valueOf = (name: string): string | undefined =>
-      variables.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
-    return claudeConfigDir({ HOME: valueOf('HOME'), CLAUDE_CONFIG_DIR: valueOf('CLAUDE_CONFIG_DIR') });
-  } catch {
-    return null;
-  }
+  const variables = processTable.variables(['HOME', 'CLAUDE_CONFIG_DIR'], pid).get(pid);
+  return variables === undefined ? null : claudeConfigDir(variables);
 }

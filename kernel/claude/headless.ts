@@ -87,6 +87,7 @@ export const launchCli: Launcher = (invocation, files, started) => {
       env,
       stdio,
       detached: true,
+      windowsHide: true,
     });
     if (child.pid !== undefined) started(child.pid);
     return exitOf(child);

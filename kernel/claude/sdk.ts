@@ -67,6 +67,7 @@ export function sdkLauncher(projectFolder: string): Launcher {
         env,
         stdio: ['pipe', 'pipe', errors],
         detached: true,
+        windowsHide: true,
       });
       closeSync(errors);
       claude.exit = exitOf(child);

@@ -3,6 +3,7 @@ import type { Hold, LoopStatus } from '../contract/status.ts';
 import { formatDuration } from '../core/clock.ts';
 import { oneLine, plural } from '../core/text.ts';
 import type { SupervisorInfo } from '../fleet/supervisor-link.ts';
+import { DIALECT } from '../mux/dialect.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { type Fact, goalFacts, goalNote } from './goal-describe.ts';
 import { table } from './output.ts';
@@ -82,7 +83,14 @@ export function statusLines(status: LoopStatus): string[] {
     ...status.problems.map((problem): Fact => ['problem', oneLine(problem, 1000)]),
     ...(goal === null ? paneFacts(status) : goalFacts(status, goal)),
     ['processes', processes.length === 0 ? null : processes.join(', ')],
-    ['tmux', tmux === null ? null : `tmux -S ${shellQuote(tmux.socket)} attach -t ${tmux.session}`],
+    [
+      'tmux',
+      tmux === null
+        ? null
+        : [DIALECT.program, ...DIALECT.server(tmux.socket), 'attach', '-t', tmux.session]
+            .map(shellQuote)
+            .join(' '),
+    ],
   ];
   const rows = facts.flatMap(([label, value]) => (value === null ? [] : [[`  ${label}`, value]]));
   return [

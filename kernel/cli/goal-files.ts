@@ -1,4 +1,5 @@
 // The verbs that look at definitions and run nothing of the loop.
+import { basename } from 'node:path';
 import { UsageError } from '../contract/errors.ts';
 import type { GoalDefinition } from '../contract/goal.ts';
 import { dollars } from '../core/goal/budget.ts';
@@ -60,7 +61,7 @@ export async function validate(targets: string[], options: JsonOption): Promise<
 }
 
 function row({ name, file, definition, error }: Listed): string[] {
-  const named = [oneLine(name, 64), oneLine(file.slice(file.lastIndexOf('/') + 1), 100)];
+  const named = [oneLine(name, 64), oneLine(basename(file), 100)];
   if (definition === null)
     return [
       ...named,

@@ -5,10 +5,13 @@ import { withoutParentMarkers } from '../claude/environment.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { Diagnosis } from '../contract/health.ts';
 import { oneLine, plural } from '../core/text.ts';
+import { DIALECT } from '../mux/dialect.ts';
 import { damagedDatabases, databasePath, describeDamage, verifyDatabase } from '../store/database.ts';
+import { readIfPresent } from '../store/files.ts';
 import { distPath, INSTALL_ROOT, proxyPath } from '../store/install.ts';
 import { findExecutable } from '../store/processes.ts';
 import { shellQuote } from '../store/run-command.ts';
+import { isBatchFile, shimTarget } from '../store/windows.ts';
 import { BUILD_PROXY } from './health/checks.ts';
 import { diagnosisOf, failure, type Finding, ok, skipped, warning } from './health/findings.ts';
 import { loginSource } from './health/login.ts';
@@ -16,15 +19,15 @@ import { programVersion } from './health/programs.ts';
 import { isRunning, ourLoops } from './loops.ts';
 import { askSupervisor } from './supervisor-link.ts';
 
-const INSTALL_TMUX = process.platform === 'darwin' ? 'brew install tmux' : 'sudo apt install tmux';
 const INSTALL_CLAUDE = 'npm install -g @anthropic-ai/claude-code';
 const FREE_BYTES_MIN = 50 * 1024 * 1024;
 
 async function tmux(env: NodeJS.ProcessEnv): Promise<Finding> {
   const chosen = env.MUX_CMD ?? '';
-  const fix = chosen === '' ? INSTALL_TMUX : 'unset MUX_CMD';
-  const path = findExecutable(chosen === '' ? 'tmux' : chosen, env);
-  if (path === null) return failure(`${chosen === '' ? 'tmux' : `MUX_CMD (${chosen})`} is not on PATH`, fix);
+  const fix = chosen === '' ? DIALECT.installCommand : 'unset MUX_CMD';
+  const path = findExecutable(chosen === '' ? DIALECT.program : chosen, env);
+  if (path === null)
+    return failure(`${chosen === '' ? DIALECT.program : `MUX_CMD (${chosen})`} is not on PATH`, fix);
   const version = await programVersion(path, '-V', env);
   if (version === null) return failure(`${path} does not give its version`, fix);
   const [major = 0, minor = 0] = version.split('.').map((part) => parseInt(part, 10));
@@ -70,7 +73,8 @@ function stateRoot(root: string): Finding {
   const { bavail, bsize } = statfsSync(folder);
   if (bavail * bsize < FREE_BYTES_MIN) return warning(`the disk of ${root} has under 50 MB free`, elsewhere);
   if (folder !== root) return ok(`${root} will be made at the first start`);
-  if ((stats.mode & 0o077) === 0) return ok(root);
+  // Windows has access lists instead, and a user's profile is private already.
+  if (process.platform === 'win32' || (stats.mode & 0o077) === 0) return ok(root);
   return warning(`${root} is open to other users`, `chmod 700 ${shellQuote(root)}`);
 }
 
@@ -95,11 +99,16 @@ async function supervisor(root: string): Promise<Finding> {
   return warning(`none watches over ${plural(running, 'running loop')}`, 'claude-loop daemon start');
 }
 
+function programBehind(path: string): string {
+  const target = isBatchFile(path) ? shimTarget(path, readIfPresent(path) ?? '') : null;
+  return realpathSync(target !== null && existsSync(target) ? target : path);
+}
+
 function command(env: NodeJS.ProcessEnv): Finding {
   const ours = realpathSync(distPath('claude-loop.js'));
   const folders = (env.PATH ?? '').split(delimiter);
   const found = folders.flatMap((PATH) => findExecutable('claude-loop', { PATH }) ?? []);
-  const mine = found.find((path) => realpathSync(path) === ours);
+  const mine = found.find((path) => programBehind(path) === ours);
   const [first] = found;
   const fix =
     mine === undefined

@@ -80,7 +80,7 @@ export function isOurs(loop: Loop | Pick<Loop, 'status'> | null): loop is Loop {
 }
 
 export function loopNames(root: string): string[] {
-  return namesIn(root).filter(isLoopName);
+  return namesIn(root).filter((name) => isLoopName(name));
 }
 
 export function peekLoops(root: string): (Loop | Pick<Loop, 'status'>)[] {

@@ -55,6 +55,18 @@ function launchdAgent(label: string, command: string[], variables: Record<string
   ].join('\n');
 }
 
+/** For the Startup folder. Inside quotes only `%` is special, and no Windows path holds a quote. */
+function startupScript(command: string[], variables: Record<string, string>): string {
+  const quoted = (word: string): string => `"${word.replaceAll('%', '%%')}"`;
+  return [
+    '@echo off',
+    'chcp 65001 >nul',
+    ...Object.entries(variables).map(([name, value]) => `set ${quoted(`${name}=${value}`)}`),
+    command.map(quoted).join(' '),
+    '',
+  ].join('\r\n');
+}
+
 /** It holds no credential: a loop that comes back takes those from the login shell. */
 export function serviceFor(root: string, env: NodeJS.ProcessEnv, platform = process.platform): Service {
   const home = homeOf(env);
@@ -78,7 +90,16 @@ export function serviceFor(root: string, env: NodeJS.ProcessEnv, platform = proc
       startCommand: `launchctl load ${shellQuote(path)}`,
     };
   }
-  if (platform !== 'linux') throw new UsageError('daemon install works on Linux and macOS.');
+  if (platform === 'win32') {
+    const roaming = env.APPDATA ?? join(home, 'AppData', 'Roaming');
+    const path = join(roaming, 'Microsoft', 'Windows', 'Start Menu', 'Programs', 'Startup', `${name}.cmd`);
+    const content = startupScript([runtime.file, distPath('cli.js'), 'daemon', 'start'], {
+      ...runtime.env,
+      CLAUDE_LOOP_STATE_ROOT: root,
+    });
+    return { path, content, link: null, startCommand: 'claude-loop daemon start' };
+  }
+  if (platform !== 'linux') throw new UsageError('daemon install works on Linux, macOS and Windows.');
   const base = env.XDG_CONFIG_HOME ?? '';
   const path = join(base === '' ? join(home, '.config') : base, 'systemd', 'user', `${name}.service`);
   return {

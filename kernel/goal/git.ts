@@ -43,7 +43,13 @@ export class Git {
       GIT_OPTIONAL_LOCKS: '0',
       LC_ALL: 'C',
     };
-    const options = { cwd: this.folder, env, timeout: TIMEOUT_MS, maxBuffer: OUTPUT_BYTES_MAX };
+    const options = {
+      cwd: this.folder,
+      env,
+      timeout: TIMEOUT_MS,
+      maxBuffer: OUTPUT_BYTES_MAX,
+      windowsHide: true,
+    };
     const settings = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.splitIndex=false'];
     return new Promise((settle, reject) => {
       execFile('git', [...settings, ...args], options, (error, stdout, stderr) => {

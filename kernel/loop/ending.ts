@@ -27,7 +27,8 @@ export async function endingOf(
         .slice(-12)
         .join('\n'),
     );
-    if (state.exitStatus === 0) return { cause: 'exited', text: 'Claude exited', output };
+    // psmux gives 0 for every pane.
+    if ((exitCode ?? state.exitStatus) === 0) return { cause: 'exited', text: 'Claude exited', output };
     return { cause: 'crashed', text: `Claude exited with code ${exitCode ?? state.exitStatus ?? 1}`, output };
   }
   if (exitCode === 0) return { cause: 'exited', text: 'Claude exited', output: null };

@@ -1,9 +1,9 @@
-import { connect } from 'node:net';
 import { WebSocket } from 'ws';
 import type * as z from 'zod';
 import { LoopError } from '../contract/errors.ts';
 import { type Request, toClientSchema, type ToKernel } from '../contract/messages.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { connectTo } from '../store/endpoint.ts';
 import { parseJson } from '../store/files.ts';
 import { frameText } from './socket-server.ts';
 
@@ -13,7 +13,7 @@ const ANSWER_TIMEOUT_MS = 5000;
 export function openSocket(path: string, first: unknown): WebSocket {
   // A ws+unix URL would break on a colon or a space in the path.
   const socket = new WebSocket('ws://localhost/', {
-    createConnection: () => connect(path),
+    createConnection: () => connectTo(path),
     perMessageDeflate: false,
   });
   socket.on('open', () => socket.send(JSON.stringify(first)));

@@ -1,11 +1,9 @@
-import { once } from 'node:events';
-import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { type RawData, type WebSocket, WebSocketServer } from 'ws';
 import type * as z from 'zod';
 import { MESSAGE_BYTES_MAX } from '../contract/messages.ts';
+import { listenAt } from '../store/endpoint.ts';
 import { parseJson } from '../store/files.ts';
-import { prepareSocketFolder } from '../store/paths.ts';
 
 export const HEARTBEAT_MS = 15_000;
 /** A client that falls this far behind is dropped, and may connect again. */
@@ -53,16 +51,14 @@ function accept<In, Out>(socket: WebSocket, schema: z.ZodType<In>, handlers: Soc
   });
 }
 
-/** Serves JSON messages over a WebSocket on a Unix socket, whose lock the caller holds. Gives a function that stops it. */
+/** Serves JSON messages over a WebSocket on a Unix socket or a named pipe, whose lock the caller holds. Gives a function that stops it. */
 export async function serveSocket<In, Out>(
   path: string,
   schema: z.ZodType<In>,
   handlers: SocketHandlers<In, Out>,
 ): Promise<() => void> {
-  prepareSocketFolder(path);
-  rmSync(path, { force: true });
   const http = createServer((_request, response) => response.writeHead(426).end());
-  await once(http.listen(path), 'listening');
+  await listenAt(http, path);
   const sockets = new WebSocketServer({ server: http, maxPayload: MESSAGE_BYTES_MAX });
   sockets.on('connection', (socket) => accept(socket, schema, handlers));
   return () => {

@@ -23,15 +23,18 @@ const PANE_FORMAT =
 /** Null when there is no such session. The name must match whole, not as a prefix. */
 export async function readSession(tmux: Tmux, name: string): Promise<TheirSession | null> {
   const target = `=${name}:`;
+  const { dialect } = tmux;
   const listing = await tmux.ask(
     ['list-panes', '-s', '-t', target, '-F', PANE_FORMAT],
-    ['list-clients', '-t', target, '-F', 'client #{client_created} #{client_activity}'],
+    dialect.typingAgesFormat === null
+      ? ['list-clients', '-t', target, '-F', 'client #{client_created} #{client_activity}']
+      : ['list-panes', '-s', '-t', target, '-F', `typed ${dialect.typingAgesFormat}`],
   );
   if (listing === null) return null;
   const panes = [...listing.matchAll(/^pane (\d\d) (%\d+) (\d+) (\d) (\d+) (\d+) (\S*) (.*)$/gm)]
     .sort((a, b) => Number(b[1]) - Number(a[1]))
     .map(([, , id = '', pid, dead, x, y, command = '', folder = '']) => ({
-      ...{ id, command, folder },
+      ...{ id: dialect.paneTarget(name, id), command, folder },
       pid: Number(pid),
       dead: dead === '1',
       cursor: { x: Number(x), y: Number(y) },
@@ -40,5 +43,8 @@ export async function readSession(tmux: Tmux, name: string): Promise<TheirSessio
   const activity = [...listing.matchAll(/^client (\d+) (\d+)$/gm)].map(([, created, active]) =>
     Number(active) > Number(created) + 1 ? Number(active) : 0,
   );
-  return { panes, activitySeconds: Math.max(0, ...activity) };
+  const typing = [...listing.matchAll(/^typed (.*)$/gm)]
+    .flatMap(([, agesMs = '']) => agesMs.match(/\d+/g) ?? [])
+    .map((ageMs) => Math.floor((Date.now() - Number(ageMs)) / 1000));
+  return { panes, activitySeconds: Math.max(0, ...activity, ...typing) };
 }

@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { LoopError, UsageError } from '../contract/errors.ts';
 import type { TmuxAddress } from '../contract/status.ts';
 import { oneLine } from '../core/text.ts';
 import { resourcePath } from '../store/install.ts';
+import { processTable } from '../store/process-table.ts';
 import { findExecutable, withoutDescriptors } from '../store/processes.ts';
+import { type Call, DIALECT, type Dialect } from './dialect.ts';
 
 const COMMAND_TIMEOUT_MS = 15_000;
 /** tmux takes a command in one message of 16 KB. */
@@ -14,14 +16,15 @@ const DETACHED_SIZE = { columns: 120, rows: 36 };
 /** The multiplexer's path: MUX_CMD, or tmux. */
 export function findMux(env: NodeJS.ProcessEnv): string {
   const chosen = env.MUX_CMD ?? '';
-  const found = findExecutable(chosen === '' ? 'tmux' : chosen, env);
+  const found = findExecutable(chosen === '' ? DIALECT.program : chosen, env);
   if (found !== null) return found;
   if (chosen !== '')
     throw new LoopError(
       `MUX_CMD names ${oneLine(chosen)}, which is not a program on PATH. Correct or unset it.`,
     );
-  const install = process.platform === 'darwin' ? 'brew install tmux' : 'sudo apt install tmux';
-  throw new LoopError(`tmux is not on PATH. Install it, for example with: ${install}`);
+  throw new LoopError(
+    `${DIALECT.program} is not on PATH. Install it, for example with: ${DIALECT.installCommand}`,
+  );
 }
 
 export function sessionNameFor(loopName: string): string {
@@ -37,13 +40,28 @@ export function attachCommand(
 ): { file: string; args: string[]; env: Record<string, string> } {
   const kept = Object.entries(env).filter(
     (entry): entry is [string, string] =>
-      entry[1] !== undefined && entry[0] !== 'TMUX' && entry[0] !== 'TMUX_PANE',
+      entry[1] !== undefined && !/^(?:TMUX(?:_PANE)?|PSMUX_SESSION)$/.test(entry[0]),
   );
   return {
     file: mux,
-    args: ['-u', '-S', address.socket, 'attach-session', '-t', address.pane],
+    args: [
+      ...DIALECT.flags,
+      ...DIALECT.server(address.socket),
+      'attach-session',
+      '-t',
+      DIALECT.attachTarget(address),
+    ],
     env: Object.fromEntries(kept),
   };
+}
+
+/** The `tmux new-session` that started a loop, and the server that it became, which keeps its command line. */
+export function launcherPids(socket: string): number[] {
+  const address = [...DIALECT.flags, ...DIALECT.server(socket)].join(' ');
+  return processTable
+    .list()
+    .filter(({ command }) => command.includes(` ${address} -f `) && command.includes(' new-session -d '))
+    .map(({ pid }) => pid);
 }
 
 export interface PaneState {
@@ -63,14 +81,6 @@ export interface NewSession {
   size: { columns: number; rows: number } | null;
 }
 
-/** tmux ends a command at any word that ends in a semicolon. */
-function joinCommands(commands: string[][]): string[] {
-  return commands.flatMap((words, index) => [
-    ...(index > 0 ? [';'] : []),
-    ...words.map((word) => word.replace(/;$/, '\\;')),
-  ]);
-}
-
 export function checkCommandLength(command: string[]): void {
   if (Buffer.byteLength(command.join(' ')) <= COMMAND_BYTES_MAX) return;
   throw new UsageError(
@@ -80,19 +90,23 @@ export function checkCommandLength(command: string[]): void {
 
 /** One tmux server, addressed by its socket. */
 export class Tmux {
+  readonly dialect: Dialect;
   readonly #mux: string;
   readonly #socket: string;
+  readonly #address: string[];
   readonly #env: NodeJS.ProcessEnv;
 
-  constructor(mux: string, socket: string, env: NodeJS.ProcessEnv) {
+  constructor(mux: string, socket: string, env: NodeJS.ProcessEnv, dialect = DIALECT) {
+    this.dialect = dialect;
     this.#mux = mux;
     this.#socket = socket;
-    this.#env = env;
+    this.#address = [...dialect.flags, ...dialect.server(socket)];
+    this.#env = { ...env, ...dialect.variables };
   }
 
-  /** Runs several commands in one process. */
+  /** Runs several commands, in one process where that can be done. */
   run(...commands: string[][]): Promise<string> {
-    return this.#exec(this.#mux, ['-u', '-S', this.#socket, ...joinCommands(commands)]);
+    return this.#call(this.dialect.calls(commands));
   }
 
   /** Null when tmux says no, as for a session that is not there. A tmux that fails to answer is an error. */
@@ -106,7 +120,7 @@ export class Tmux {
   /** Starts a server that is born with this environment, and gives its pane's id. */
   async startServer({ name, cwd, command, userConfig, keepsOutput, size }: NewSession): Promise<string> {
     const { columns, rows } = size ?? DETACHED_SIZE;
-    const configs = [resourcePath('tmux.conf'), ...(existsSync(userConfig) ? [userConfig] : [])];
+    const configs = [resourcePath(this.dialect.configFile), ...(existsSync(userConfig) ? [userConfig] : [])];
     // The folder is given as our own, since tmux would expand any `#` in -c.
     const create = [
       'new-session',
@@ -122,18 +136,17 @@ export class Tmux {
       String(rows),
       '--',
     ];
-    const options = ['-u', '-S', this.#socket, ...configs.flatMap((path) => ['-f', path])];
-    const [file, args] = withoutDescriptors(this.#mux, [
-      ...options,
-      ...joinCommands([
-        [...create, ...command],
-        ...(keepsOutput ? [['set-option', '-g', 'remain-on-exit', 'on']] : []),
-      ]),
-    ]);
-    const printed = await this.#exec(file, args, cwd);
+    const commands = [
+      [...create, ...command],
+      ...(keepsOutput ? [['set-option', '-g', 'remain-on-exit', 'on']] : []),
+    ];
+    let printed = '';
+    for (const { args } of this.dialect.start(configs, commands))
+      printed += await this.#exec(...withoutDescriptors(this.#mux, [...this.#address, ...args]), cwd);
     const pane = /^%\d+$/m.exec(printed)?.[0];
     if (pane === undefined) throw new LoopError(`tmux did not start a session: ${oneLine(printed)}`);
-    return pane;
+    if (!this.dialect.makesSocket) writeFileSync(this.#socket, '');
+    return this.dialect.paneTarget(name, pane);
   }
 
   /** Null when the pane or its server has gone. */
@@ -141,9 +154,9 @@ export class Tmux {
     const format = '#{pane_id} #{pane_pid} #{pane_dead} #{pane_dead_status}';
     const listing = (await this.ask(['list-panes', '-a', '-F', format])) ?? '';
     const fields = listing
-      .split('\n')
+      .split(/\r?\n/)
       .map((line) => line.split(' '))
-      .find(([id]) => id === pane);
+      .find(([id]) => id === pane.split(':').at(-1));
     if (fields === undefined) return null;
     const [, pid, dead, status = ''] = fields;
     return { pid: Number(pid), exitStatus: dead === '1' ? Number(status === '' ? 137 : status) : null };
@@ -162,23 +175,18 @@ export class Tmux {
   }
 
   async setOptions(options: Record<string, string>): Promise<void> {
-    await this.run(
-      ...Object.entries(options).map(([name, value]) => ['set-option', '-g', '--', name, value]),
-    );
+    await this.run(...Object.entries(options).map(([name, value]) => this.dialect.setOption(name, value)));
   }
 
   /** Writes bytes to the pane's program in one piece, as if they were typed. */
   async write(pane: string, bytes: string): Promise<void> {
-    const buffer = `claude-loop-${process.pid}`;
-    const commands = [
-      ['load-buffer', '-b', buffer, '-'],
-      ['paste-buffer', '-d', '-r', '-b', buffer, '-t', pane],
-    ];
-    await this.#exec(this.#mux, ['-u', '-S', this.#socket, ...joinCommands(commands)], '/', bytes);
+    await this.#call(this.dialect.typing(pane, bytes));
   }
 
   /** The environment that the server was born with. */
   async environment(): Promise<Record<string, string>> {
+    if (!this.dialect.keepsEnvironment)
+      throw new LoopError(`${this.dialect.program} does not tell its environment.`);
     const script = await this.run(['show-environment', '-g', '-s']);
     const assignments = script.matchAll(/^([^=\n]+)="((?:[^"\\]|\\[^])*)"; export /gm);
     return Object.fromEntries(
@@ -191,12 +199,20 @@ export class Tmux {
     await this.run(['kill-server']).catch(() => undefined);
   }
 
+  async #call(calls: Call[]): Promise<string> {
+    let printed = '';
+    for (const { args, input } of calls)
+      printed += await this.#exec(this.#mux, [...this.#address, ...args], '/', input);
+    return printed;
+  }
+
   #exec(file: string, args: string[], cwd = '/', input = ''): Promise<string> {
     const options = {
       cwd,
       env: this.#env,
       timeout: COMMAND_TIMEOUT_MS,
       killSignal: 'SIGKILL',
+      windowsHide: true,
       maxBuffer: 64 * 1024 * 1024,
     } as const;
     return new Promise((resolve, reject) => {

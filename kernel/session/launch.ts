@@ -7,6 +7,7 @@ import {
   claudeConfigDir,
   credentialNames,
   type Environment,
+  shellVariables,
   withOwnVariables,
 } from '../claude/environment.ts';
 import { findTranscript } from '../claude/records.ts';
@@ -115,7 +116,10 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
 
   const session = sessionNameFor(paths.name);
   const own = { CL_NAME: paths.name, CL_STATE_DIR: paths.dir, CL_TMUX: session, ...identityVariables(spec) };
-  const env = withOwnVariables({ ...spec.env, ...settings.secrets, PWD: cwd }, own);
+  const env = withOwnVariables(
+    { ...spec.env, ...shellVariables(spec.env), ...settings.secrets, PWD: cwd },
+    own,
+  );
   const { args, resumed } = conversationArgs(paths, spec, settings.otherArgs);
   const proxied = proxy !== null && config.proxy !== 'none';
   // `status` starts a supervisor if the loop has lost its own along with its kernel.

@@ -1,4 +1,5 @@
 import type { Config } from '../contract/config.ts';
+import { DIALECT } from '../mux/dialect.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { ownCommand } from './own-command.ts';
 
@@ -20,7 +21,7 @@ function tmuxKey(spec: string): string {
 /** The tmux commands that a loop's settings call for. With no proxy to take the AFK key, tmux takes it. */
 export function tmuxOptions({ root, name }: LoopPaths, config: Config, plain: boolean): string[][] {
   const cycle = ownCommand(root, 'afk', name, 'cycle');
-  const run = ['run-shell', '-b', `${cycle.replaceAll('#', '##')} >/dev/null 2>&1 || true`];
+  const run = ['run-shell', '-b', DIALECT.quietShell(cycle, process.env).replaceAll('#', '##')];
   return [
     ...(config.mouse ? [] : [['set-option', '-g', 'mouse', 'off']]),
     ...(plain ? config.afkKey.split(/ +/).map((spec) => ['bind-key', '-n', tmuxKey(spec), ...run]) : []),

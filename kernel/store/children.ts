@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, readIfPresent } from './files.ts';
-import { identify, isAlive } from './processes.ts';
+import { identify, isAlive, killGroup } from './processes.ts';
 
 let registry: string | null = null;
 
@@ -28,11 +28,7 @@ export function recordChild(pid: number | undefined): () => void {
 export function sweepChildren(dir: string): void {
   for (const name of namesIn(dir)) {
     const id = { pid: Number(name), started: readIfPresent(join(dir, name)) ?? '' };
-    try {
-      if (id.pid > 1 && isAlive(id)) process.kill(-id.pid, 'SIGKILL');
-    } catch {
-      // It ended between the look and the signal.
-    }
+    if (id.pid > 1 && isAlive(id)) killGroup(id.pid);
     rmSync(join(dir, name), { force: true });
   }
 }

@@ -14,12 +14,29 @@ import { basename, dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { hasCode, UsageError } from '../contract/errors.ts';
 
+const RENAME_ATTEMPTS = 100;
+const RENAME_GAP_MS = 10;
+
+/** Windows refuses for as long as anyone, such as a reader or a virus scanner, has the target open. */
+function renameOver(from: string, to: string): void {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      const inUse = process.platform === 'win32' && hasCode(error, 'EPERM', 'EACCES', 'EBUSY');
+      if (!inUse || attempt === RENAME_ATTEMPTS) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RENAME_GAP_MS);
+    }
+  }
+}
+
 /** Replaces a file in one step, so that no reader sees half of it. `durable` also survives a power cut. */
 export function writeAtomic(path: string, content: string, durable = false): void {
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}`);
   try {
     writeFileSync(draft, content, { mode: 0o600, flush: durable });
-    renameSync(draft, path);
+    renameOver(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

@@ -1,6 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
+const EXE = process.platform === 'win32' ? '.exe' : '';
+
 function findInstallRoot(from: string): string {
   const parent = dirname(from);
   return existsSync(join(from, 'resources', 'tmux.conf')) || parent === from ? from : findInstallRoot(parent);
@@ -18,7 +20,7 @@ export function distPath(...parts: string[]): string {
 }
 
 export function proxyPath(): string | null {
-  return existsSync(distPath('cl-proxy')) ? distPath('cl-proxy') : null;
+  return existsSync(distPath(`cl-proxy${EXE}`)) ? distPath(`cl-proxy${EXE}`) : null;
 }
 
 /** Changes when an upgrade replaces the kernel's bundle. */
@@ -32,7 +34,7 @@ export function buildStamp(): string {
 /** How to run one of our bundles. Electron serves as Node only when no real one was installed with it. */
 export function nodeRuntime(): { file: string; env: Record<string, string> } {
   if (!('electron' in process.versions)) return { file: process.execPath, env: {} };
-  const installed = join(INSTALL_ROOT, 'node_modules', 'node', 'bin', 'node');
+  const installed = join(INSTALL_ROOT, 'node_modules', 'node', 'bin', `node${EXE}`);
   return existsSync(installed)
     ? { file: installed, env: {} }
     : { file: process.execPath, env: { ELECTRON_RUN_AS_NODE: '1' } };

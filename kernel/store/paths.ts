@@ -5,6 +5,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { LoopError, UsageError } from '../contract/errors.ts';
 
 const NAME = /^[A-Za-z0-9_][A-Za-z0-9._-]{0,63}$/;
+/** Devices, and names that Windows would shorten to another's. */
+const NO_WINDOWS_FOLDER = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)|\.$/i;
 /** macOS allows a socket path 103 bytes, and tmux adds `.lock` to its own. */
 const SOCKET_PATH_BYTES_MAX = 98;
 
@@ -13,7 +15,7 @@ export function homeOf(env: NodeJS.ProcessEnv): string {
 }
 
 export function expandHome(path: string, env: NodeJS.ProcessEnv): string {
-  return path.replace(/^~(?=\/|$)/, () => homeOf(env));
+  return path.replace(process.platform === 'win32' ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/, () => homeOf(env));
 }
 
 export function stateRoot(env: NodeJS.ProcessEnv): string {
@@ -21,8 +23,13 @@ export function stateRoot(env: NodeJS.ProcessEnv): string {
   return chosen === '' ? join(homeOf(env), '.claude-loop') : resolve(expandHome(chosen, env));
 }
 
-export function isLoopName(name: string): boolean {
-  return NAME.test(name) && name !== 'tmux.conf' && name !== 'config.json';
+export function isLoopName(name: string, platform = process.platform): boolean {
+  return (
+    NAME.test(name) &&
+    name !== 'tmux.conf' &&
+    name !== 'config.json' &&
+    !(platform === 'win32' && NO_WINDOWS_FOLDER.test(name))
+  );
 }
 
 export function shortHash(text: string, chars: number): string {
@@ -30,9 +37,10 @@ export function shortHash(text: string, chars: number): string {
 }
 
 /** Where a socket that belongs in `dir` really lives: there, or in a short private folder if that is too deep. */
-export function socketPath(dir: string, file: string): string {
+export function socketPath(dir: string, file: string, platform = process.platform): string {
   const path = join(dir, file);
-  if (Buffer.byteLength(path) <= SOCKET_PATH_BYTES_MAX) return path;
+  // On Windows it is an ordinary file.
+  if (platform === 'win32' || Buffer.byteLength(path) <= SOCKET_PATH_BYTES_MAX) return path;
   return join('/tmp', `claude-loop-${process.getuid?.() ?? 0}`, `${shortHash(dir, 20)}-${file}`);
 }
 

@@ -1,42 +1,23 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { accessSync, closeSync, constants, openSync, readFileSync, statSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { accessSync, closeSync, constants, openSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { LoopError } from '../contract/errors.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
 import { distPath, nodeRuntime, proxyPath } from './install.ts';
+import { processTable } from './process-table.ts';
 import { pollFor } from './waiting.ts';
-
-let bootId: string | undefined;
-
-function startTime(pid: number): string | null {
-  try {
-    if (process.platform !== 'linux') {
-      process.kill(pid, 0);
-      const env = { LC_ALL: 'C', TZ: 'UTC' };
-      const line = execFileSync('/bin/ps', ['-o', 'stat=,lstart=', '-p', String(pid)], {
-        encoding: 'utf8',
-        env,
-      }).trim();
-      return line.startsWith('Z') ? null : line.replace(/^\S+\s+/, '');
-    }
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').slice(0, 8);
-    return fields[0] === 'Z' ? null : `${bootId}:${fields[19] ?? ''}`;
-  } catch {
-    return null;
-  }
-}
+import { gitBashCandidates, programCandidates } from './windows.ts';
 
 export function identify(pid: number): ProcessId | null {
-  const started = startTime(pid);
+  const started = processTable.startTime(pid);
   return started === null ? null : { pid, started };
 }
 
 export function isAlive(id: ProcessId | null): id is ProcessId {
-  return id !== null && startTime(id.pid) === id.started;
+  return id !== null && processTable.startTime(id.pid) === id.started;
 }
 
-/** Signals a process only if it is still the one that was recorded. */
+/** Signals a process only if it is still the one that was recorded. On Windows, SIGINT and SIGTERM kill it. */
 export function signal(id: ProcessId | null, name: NodeJS.Signals): void {
   try {
     if (isAlive(id)) process.kill(id.pid, name);
@@ -53,22 +34,52 @@ export async function awaitExit(ids: (ProcessId | null)[], graceMs: number): Pro
   await pollFor(5000, gone);
 }
 
+/**
+ * A command line, to be spawned detached, whose process `killGroup` can end with all that it starts. Windows has
+ * no process groups: there the proxy holds the program in a job, and escapes the arguments of a batch file.
+ */
+export function inOwnGroup(
+  file: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): [string, string[]] {
+  const proxy = process.platform === 'win32' ? proxyPath() : null;
+  const found = proxy === null ? null : findExecutable(file, env, cwd);
+  return proxy === null || found === null ? [file, args] : [proxy, ['group', '--', found, ...args]];
+}
+
+export function killGroup(leaderPid: number): void {
+  try {
+    process.kill(process.platform === 'win32' ? leaderPid : -leaderPid, 'SIGKILL');
+  } catch {
+    // The group has already ended.
+  }
+}
+
+function isRunnable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
 export function findExecutable(name: string, env: NodeJS.ProcessEnv, cwd = '.'): string | null {
+  if (process.platform === 'win32') return programCandidates(name, env, cwd).find(isRunnable) ?? null;
   const folders = name.includes('/') ? [cwd] : (env.PATH ?? '').split(delimiter).filter(Boolean);
-  const runnable = (path: string): boolean => {
-    try {
-      accessSync(path, constants.X_OK);
-      return statSync(path).isFile();
-    } catch {
-      return false;
-    }
-  };
-  return folders.map((folder) => resolve(folder, name)).find(runnable) ?? null;
+  return folders.map((folder) => resolve(folder, name)).find(isRunnable) ?? null;
 }
 
 /** Users write their snippets for bash, where there is one. */
-export function shellPath(env: NodeJS.ProcessEnv): string {
-  return findExecutable('bash', env) ?? '/bin/sh';
+export function shellPath(env: NodeJS.ProcessEnv, platform = process.platform): string {
+  if (platform !== 'win32') return findExecutable('bash', env) ?? '/bin/sh';
+  const found = gitBashCandidates(env).find(isRunnable);
+  if (found !== undefined) return found;
+  throw new LoopError(
+    'Git Bash was not found. Install it with: winget install Git.Git, or set CLAUDE_CODE_GIT_BASH_PATH to its bash.exe.',
+  );
 }
 
 /** A command line that first closes the descriptors that Electron leaks, for a child that outlives it. */
@@ -87,10 +98,14 @@ export function spawnDetached(
   const runtime = nodeRuntime();
   const log = openSync(logPath, 'a', 0o600);
   try {
-    const [file, argv] = withoutDescriptors(runtime.file, [distPath(bundle), ...args]);
+    const words = [distPath(bundle), ...args];
+    // Windows has no exec, so the pid would be the proxy's.
+    const [file, argv] =
+      process.platform === 'win32' ? [runtime.file, words] : withoutDescriptors(runtime.file, words);
     const child = spawn(file, argv, {
       cwd: '/',
       detached: true,
+      windowsHide: true,
       env: { ...env, ...runtime.env },
       stdio: ['ignore', log, log],
     });

@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { messageOf } from '../contract/errors.ts';
 import { recordChild } from './children.ts';
-import { shellPath } from './processes.ts';
+import { inOwnGroup, killGroup, shellPath } from './processes.ts';
 
 export interface CommandOptions {
   cwd: string;
@@ -30,15 +31,17 @@ export function runProgram(file: string, args: string[], options: CommandOptions
   const { cwd, env, timeoutMs, signal, outputCharsMax = OUTPUT_CHARS_MAX } = options;
   const result: CommandResult = { code: null, fault: null, stdout: '', stderr: '' };
   return new Promise((resolve) => {
-    const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(...inOwnGroup(file, args, env, cwd), {
+      cwd,
+      env,
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     const strikeOff = recordChild(child.pid);
     const kill = (fault: string): void => {
       result.fault ??= fault;
-      try {
-        if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
-      } catch {
-        // The group has already ended.
-      }
+      if (child.pid !== undefined) killGroup(child.pid);
     };
     const abort = (): void => kill('was cancelled');
     let timer = setTimeout(() => kill(`timed out after ${timeoutMs / 1000}s`), timeoutMs);
@@ -76,10 +79,15 @@ export function runProgram(file: string, args: string[], options: CommandOptions
   });
 }
 
-export function runShell(snippet: string, options: CommandOptions): Promise<CommandResult> {
+export async function runShell(snippet: string, options: CommandOptions): Promise<CommandResult> {
+  let shell: string;
+  try {
+    shell = shellPath(options.env);
+  } catch (error) {
+    return { code: null, fault: `could not start (${messageOf(error)})`, stdout: '', stderr: '' };
+  }
   // bash reads ~/.bashrc when it takes its pipes for a remote shell's socket.
-  const shell = shellPath(options.env);
-  return runProgram(shell, [...(shell.endsWith('bash') ? ['--norc'] : []), '-c', snippet], options);
+  return runProgram(shell, [...(/bash(?:\.exe)?$/.test(shell) ? ['--norc'] : []), '-c', snippet], options);
 }
 
 /** Why a snippet gave no answer at all, as opposed to the answer "no". */

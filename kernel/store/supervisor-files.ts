@@ -27,6 +27,8 @@ export function supervisorPaths(root: string): SupervisorPaths {
 /** The daemon serves every loop, so it takes none of the variables of the loop that happens to start it. */
 const DAEMON_VARIABLE =
   /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|LOOPLENS_HOME|NODE_EXTRA_CA_CERTS)$/;
+const WINDOWS_VARIABLE =
+  /^(?:PATH(?:EXT)?|COMSPEC|SYSTEM\w+|WINDIR|TE?MP|USER\w+|HOME\w+|(?:LOCAL)?APPDATA|PROGRAM.+|CLAUDE_CODE_GIT_BASH_PATH)$/i;
 
 /** A `standing` daemon is one that the user asked for: it has their environment, and runs even when no loop does. */
 export function spawnDaemon(
@@ -38,7 +40,11 @@ export function spawnDaemon(
   const paths = supervisorPaths(root);
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
   const kept = Object.entries(env).filter(
-    ([name]) => standing || lent.includes(name) || DAEMON_VARIABLE.test(name),
+    ([name]) =>
+      standing ||
+      lent.includes(name) ||
+      DAEMON_VARIABLE.test(name) ||
+      (process.platform === 'win32' && WINDOWS_VARIABLE.test(name)),
   );
   const own = { ...Object.fromEntries(kept), CLAUDE_LOOP_STATE_ROOT: root };
   spawnDetached('daemon.js', standing ? ['--detached'] : ['--detached', '--while-needed'], own, paths.log);

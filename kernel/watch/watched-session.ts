@@ -39,12 +39,12 @@ export class WatchedSession {
 
   /** Null when the session does not exist. */
   async glimpse(): Promise<Glimpse | null> {
-    const { plate, env } = this.#shell;
+    const { plate } = this.#shell;
     const session = await readSession(this.tmux, plate.tmux.session);
     const panes = session?.panes ?? [];
     let pane = panes.find(({ id }) => id === this.paneId);
     if (pane === undefined || !isAlive(this.claude)) {
-      const found = panes.length === 0 ? null : await findClaude(panes, this.#conversation.configDir, env);
+      const found = panes.length === 0 ? null : findClaude(panes, this.#conversation.configDir);
       this.claude = found === null ? null : identify(found.pid);
       if (found !== null)
         this.#conversation.configDir = claudeConfigDirOf(found.pid) ?? this.#conversation.configDir;

@@ -1,5 +1,6 @@
 // `main.js NAME ARGS...` runs scripts/NAME.ts under Node 24, from a clone where nothing is installed yet.
 // package.json starts it with `exec`: a shell left in between would swallow the signals that npm passes on.
+// On Windows that is exec.cmd.
 import { fileURLToPath } from 'node:url';
 import { ensurePackages } from './packages.js';
 import { exitCodeOf, main } from './process.js';

@@ -25,7 +25,8 @@ export function exitCodeOf(command, args, options) {
     /** @type {NodeJS.SignalsListener} */
     const forward = (signal) => {
       interrupted = true;
-      child.kill(signal);
+      // On Windows the console has told it already, and this would kill it outright.
+      if (process.platform !== 'win32') child.kill(signal);
     };
     for (const signal of FORWARDED) process.on(signal, forward);
     child.on('error', (error) => {

@@ -6,7 +6,9 @@ import { delimiter, sep } from 'node:path';
  */
 export function userEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const kept = Object.entries(env).filter(
-    ([name]) => !/^(npm_.*|INIT_CWD|NODE|ELECTRON_RUN_AS_NODE)$/.test(name),
+    // Windows spells it Path, which must not stay beside the PATH below.
+    ([name]) =>
+      !/^(npm_.*|INIT_CWD|NODE|ELECTRON_RUN_AS_NODE)$/.test(name) && !(sep === '\\' && name === 'Path'),
   );
   const folders = env.PATH?.split(delimiter) ?? [];
   // npm puts its folders in front, and this one last among them.

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readLock } from '../bootstrap/packages.js';
 import { npm } from '../bootstrap/process.js';
@@ -20,11 +20,15 @@ export function installScriptsStep(): Step {
       return JSON.stringify([process.platform, process.arch, versions]);
     },
     outputs: process.platform === 'linux' ? [join(root, 'node_modules/node-pty/build/Release/pty.node')] : [],
-    run: () =>
-      npm(['rebuild', '--ignore-scripts=false', ...names], {
+    async run() {
+      await npm(['rebuild', '--ignore-scripts=false', ...names], {
         cwd: root,
         env: { ...localHeaders(), ...process.env },
-      }),
+      });
+      // node-pty is published without this mode, and then cannot start anything on macOS.
+      const helper = join(root, `node_modules/node-pty/prebuilds/darwin-${process.arch}/spawn-helper`);
+      if (process.platform === 'darwin' && existsSync(helper)) chmodSync(helper, 0o755);
+    },
   });
 }
 

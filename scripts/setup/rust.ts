@@ -7,7 +7,9 @@ import { which } from '../lib/which.ts';
 import { digestOf, stamped, type Step } from './steps.ts';
 
 const GET_RUST =
-  "  curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh\n" +
+  (process.platform === 'win32'
+    ? '  winget install Rustlang.Rustup\n'
+    : "  curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh\n") +
   'That installs cargo, clippy and rustfmt for your user. Then run this command again.';
 
 /** A shell opened before rustup was installed does not have its folder on PATH. */
@@ -52,7 +54,8 @@ export function proxyStep(): Step {
   return stamped({
     name: 'Rust proxy',
     stamp: join(cargoTarget, 'release/cl-proxy.stamp'),
-    inputs: () => digestOf(['Cargo.toml', 'Cargo.lock', 'build.rs', 'src'].map((name) => join(crate, name))),
+    inputs: () =>
+      digestOf(['Cargo.toml', 'Cargo.lock', '.cargo', 'build.rs', 'src'].map((name) => join(crate, name))),
     outputs: [proxyBinary],
     run: () => cargo('build', '--release', '--locked', '--target-dir', cargoTarget),
   });

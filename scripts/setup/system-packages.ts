@@ -3,7 +3,7 @@
 /** `core` runs loops with no display, `app` adds Electron, `test` adds a desktop to test on. */
 export type Use = 'core' | 'app' | 'test';
 
-export const MANAGERS = ['apt-get', 'dnf', 'pacman', 'zypper', 'brew'] as const;
+export const MANAGERS = ['apt-get', 'dnf', 'pacman', 'zypper', 'brew', 'winget'] as const;
 export type Manager = (typeof MANAGERS)[number];
 
 export interface Requirement {
@@ -57,11 +57,19 @@ const TMUX: Requirement = {
   packages: Object.fromEntries(MANAGERS.map((manager) => [manager, 'tmux'])),
 };
 
+/** Git brings the bash that runs checks and hooks. */
+const WINDOWS: Requirement[] = [
+  { use: 'core', kind: 'program', name: 'psmux', packages: { winget: 'psmux' } },
+  { use: 'core', kind: 'program', name: 'git', packages: { winget: 'Git.Git' } },
+];
+
 export function requirementsFor(uses: readonly Use[], platform: NodeJS.Platform): Requirement[] {
   const linux = LINUX.map(([use, kind, name, apt, dnf, pacman, zypper]): Requirement => {
     return { use, kind, name, packages: { 'apt-get': apt, dnf, pacman, zypper } };
   });
-  return [TMUX, ...(platform === 'linux' ? linux : [])].filter(({ use }) => uses.includes(use));
+  return (platform === 'win32' ? WINDOWS : [TMUX, ...(platform === 'linux' ? linux : [])]).filter(({ use }) =>
+    uses.includes(use),
+  );
 }
 
 /** The command for a user to paste, or null if this manager does not have it all. */
@@ -78,6 +86,7 @@ export function installCommand(
     pacman: `${sudo}pacman -S --needed`,
     zypper: `${sudo}zypper install`,
     brew: 'brew install',
+    winget: 'winget install',
   };
   return `${verbs[manager]} ${packages.join(' ')}`;
 }

@@ -55,7 +55,12 @@ export function systemStep(uses: readonly Use[]): Step {
     async run() {
       const missing = missingNow();
       const isRoot = process.getuid?.() === 0;
-      const manager = process.platform === 'darwin' ? 'brew' : MANAGERS.find((name) => which(name));
+      const manager =
+        process.platform === 'win32'
+          ? 'winget'
+          : process.platform === 'darwin'
+            ? 'brew'
+            : MANAGERS.find((name) => which(name));
       if (manager === 'apt-get' && isRoot) {
         await installWithApt(missing);
         const left = missingNow();

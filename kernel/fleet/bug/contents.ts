@@ -7,6 +7,7 @@ import { looksSecret, withoutParentMarkers } from '../../claude/environment.ts';
 import type { HealthReport } from '../../contract/health.ts';
 import { redact } from '../../core/redact.ts';
 import { visibleText } from '../../core/text.ts';
+import { DIALECT } from '../../mux/dialect.ts';
 import { lastLines, parseJson, readJson } from '../../store/files.ts';
 import { buildStamp, proxyPath } from '../../store/install.ts';
 import { readFrames } from '../../store/pane-cache.ts';
@@ -59,7 +60,7 @@ function withoutFixes(report: HealthReport): unknown {
 
 async function versions(env: NodeJS.ProcessEnv): Promise<unknown> {
   const [tmux, claude, proxy] = await Promise.all([
-    programVersion(findExecutable(env.MUX_CMD ?? 'tmux', env), '-V', env),
+    programVersion(findExecutable(env.MUX_CMD ?? DIALECT.program, env), '-V', env),
     programVersion(findExecutable('claude', env), '--version', withoutParentMarkers(env)),
     programVersion(proxyPath(), '--version', env),
   ]);

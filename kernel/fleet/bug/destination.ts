@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { UsageError } from '../../contract/errors.ts';
 import { expandHome, type LoopPaths } from '../../store/paths.ts';
 import { isOurs, peekLoop } from '../loops.ts';
@@ -24,7 +24,7 @@ export function archivePath(
   if (out === '') throw new UsageError('--out is empty. Name a file or a folder.');
   const path = resolve(expandHome(out, env));
   const exists = existsSync(path);
-  if (exists ? statSync(path).isDirectory() : out.endsWith('/')) return join(path, file);
+  if (exists ? statSync(path).isDirectory() : ['/', sep].includes(out.slice(-1))) return join(path, file);
   if (exists && !/\.(?:tar\.gz|tgz)$/.test(path))
     throw new UsageError(`${path} exists and is not an archive. Give --out a name that ends in .tar.gz.`);
   return path;

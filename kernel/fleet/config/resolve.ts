@@ -40,7 +40,7 @@ export function variableLayer(
     return {
       value,
       origin: `${origin} (${variable})`,
-      label: () => (origin.includes('/') ? `${variable} in ${origin}` : variable),
+      label: () => (/[\\/]/.test(origin) ? `${variable} in ${origin}` : variable),
       folder,
     };
   };

@@ -6,13 +6,14 @@ import type { ProcessId } from '../../contract/snapshot.ts';
 import type { AiballStatus, LoopStatus } from '../../contract/status.ts';
 import { exchange } from '../../loop/socket-client.ts';
 import { probeAiball } from '../../sources/aiball/probe.ts';
+import { launcherPids } from '../../mux/tmux.ts';
 import { buildStamp, proxyPath } from '../../store/install.ts';
 import { readSnapshot } from '../../store/loop-files.ts';
+import { processTable } from '../../store/process-table.ts';
 import { identify, isAlive } from '../../store/processes.ts';
 import { loopEnvironment } from '../kernels.ts';
 import { tmuxOf } from '../kinds.ts';
 import { awaitsFirstKernel, isRunning, type Loop } from '../loops.ts';
-import { isSuspended, launcherPids } from './process-table.ts';
 
 /** `passive` starts no process for a running loop, and takes the kernel's word on tmux and aiball. */
 export type Depth = 'passive' | 'thorough';
@@ -48,7 +49,7 @@ function lifeOf(id: ProcessId | null): Life {
   const now = identify(id.pid);
   if (now === null) return 'dead';
   if (now.started !== id.started) return 'recycled';
-  return isSuspended(id.pid) ? 'suspended' : 'running';
+  return processTable.isSuspended(id.pid) ? 'suspended' : 'running';
 }
 
 async function listen({ paths }: Loop): Promise<Answer | null> {

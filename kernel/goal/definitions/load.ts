@@ -100,7 +100,7 @@ function loopsFolder(cwd: string): string | null {
 /** A path, else a name in `loops/`, else a shipped loop's. */
 export function findDefinition(target: string, cwd: string): string {
   const path = resolve(cwd, target);
-  const isPath = target.includes('/') || DEFINITION_FILE.test(target);
+  const isPath = basename(target) !== target || DEFINITION_FILE.test(target);
   if (isPath) return path;
   const known: string[] = [];
   for (const folder of [loopsFolder(cwd) ?? [], SHIPPED_LOOPS].flat()) {
