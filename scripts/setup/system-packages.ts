@@ -20,7 +20,7 @@ const LINUX: Row[] = [
   ['core', 'program', 'make', 'make', 'make', 'make', 'make'],
   ['core', 'program', 'c++', 'g++', 'gcc-c++', 'gcc', 'gcc-c++'],
   ['core', 'program', 'python3', 'python3', 'python3', 'python', 'python3'],
-  // A watch finds Claude with ps, and a goal keeps its checkpoints in git.
+  // The unit tests run ps, and a goal keeps its checkpoints in git.
   ['core', 'program', 'ps', 'procps', 'procps-ng', 'procps-ng', 'procps'],
   ['core', 'program', 'git', 'git', 'git', 'git', 'git'],
   ['app', 'library', 'libgtk-3.so.0', 'libgtk-3-0', 'gtk3', 'gtk3', 'libgtk-3-0'],
