@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ago, countdown, shortPath } from './format.ts';
+import { ago, countdown, plain, shortPath } from './format.ts';
 
 const at = '2026-01-01T12:00:00Z';
 const atMs = Date.parse(at);
@@ -27,4 +27,8 @@ it('shortens only paths that are inside the home folder', () => {
   expect(shortPath('/home/dev', '/home/dev')).toBe('~');
   expect(shortPath('/home/developer', '/home/dev')).toBe('/home/developer');
   expect(shortPath('/srv', '')).toBe('/srv');
+});
+
+it('outside text loses what could hide or reorder its words, and keeps the rest', () => {
+  expect(plain('\x1b[1;31mrm\x1b[0m \u202eelif\x07\r\n\t<b>👩‍💻')).toBe('rm elif\n\t<b>👩‍💻');
 });

@@ -89,7 +89,7 @@ export function ActivityTab({ loop }: { loop: LoopStatus }): ReactNode {
   );
   return (
     <Sheet label="Activity">
-      {loop.kind !== 'watch' && <Queue loop={loop} version={version} />}
+      <Queue loop={loop} version={version} />
       <Section title="History">
         <Loaded asked={older && all.reply !== null ? all : latest} what="The history">
           {(page) => (

@@ -66,7 +66,7 @@ export function LoopActions({ loop }: { loop: LoopStatus }): ReactNode {
       {loop.held?.reason === 'zen' && (
         <VerbButton label="Unpause" run={() => run('loop.zen', { name, on: false })} />
       )}
-      {kind === 'session' && (
+      {!isGoal && (
         <VerbButton
           label="Wake"
           title="Wake Claude now, without waiting for the check"

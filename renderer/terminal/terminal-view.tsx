@@ -115,7 +115,7 @@ export function TerminalView({ loop }: { loop: LoopStatus }): ReactNode {
           </button>
         </Placeholder>
       )}
-      {narrow && loop.kind === 'session' && (
+      {narrow && (
         <div className="strip">
           <MessageBox name={loop.name} />
         </div>

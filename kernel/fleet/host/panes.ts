@@ -1,4 +1,5 @@
 import { paneChannels } from '../../contract/channels/panes.ts';
+import { LoopError } from '../../contract/errors.ts';
 import { captureNow, screenText } from '../health/capture.ts';
 import { isRunning, openLoop, paneOf } from '../loops.ts';
 import { feature } from './feature.ts';
@@ -37,7 +38,10 @@ export const panesFeature = feature(paneChannels, ({ root, env, feed, emit, onCl
       return screenText(await tmux.run(capture), true);
     },
     async 'pane.press'({ name, key }): Promise<void> {
-      const { tmux, address } = paneOf(openLoop(root, name), env);
+      const loop = openLoop(root, name);
+      // A page can be behind, and a late Enter would submit whatever is in the prompt.
+      if (loop.status.held?.reason !== 'dialog') throw new LoopError(`${name} has no dialog open now.`);
+      const { tmux, address } = paneOf(loop, env);
       await tmux.run(['send-keys', '-t', address.pane, key]);
       followers.get(name)?.touch();
     },
