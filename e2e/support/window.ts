@@ -73,8 +73,13 @@ export class Window {
     return this.page.getByRole('tab', { name }).click();
   }
 
-  shows(text: string | RegExp): Promise<void> {
-    return this.page.getByRole('main').getByText(text).first().waitFor();
+  async shows(text: string | RegExp): Promise<void> {
+    const main = this.page.getByRole('main');
+    try {
+      await main.getByText(text).first().waitFor();
+    } catch (cause) {
+      throw new Error(`The window does not show ${text}, but:\n${await main.innerText()}`, { cause });
+    }
   }
 
   terminalShows(text: string | RegExp): Promise<void> {

@@ -80,7 +80,9 @@ export function iterationsOf(events: JournalLine[]): IterationRecord[] {
       record.assumedUsd += event.assumedUsd;
     } else if (event.type === 'verdict') {
       const { passed, summary, signal, score, progressed } = event;
-      record.verdict = { passed, summary, signal, score, progressed };
+      // Each resume checks again as iteration 0, which must not rewrite where the run began.
+      if (iteration > 0 || record.verdict === null || passed)
+        record.verdict = { passed, summary, signal, score, progressed };
     } else if (event.type === 'tool.result') {
       record.toolCalls++;
       if (event.isError) record.toolErrors++;

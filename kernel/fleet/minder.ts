@@ -10,6 +10,7 @@ import { openSocket } from '../loop/socket-client.ts';
 import { frameText } from '../loop/socket-server.ts';
 import { parseJson } from '../store/files.ts';
 import type { Log } from '../store/log.ts';
+import { Inbox } from '../store/inbox.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { isAlive, signal } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
@@ -68,6 +69,8 @@ export class Minder {
   }
 
   beat(): void {
+    // A stopped loop has no kernel to say that its queue has changed.
+    if (this.status?.state === 'stopped' && this.status.queued !== new Inbox(this.#paths.inbox).ids().length && !this.status.foreign) this.review();
     const link = this.#link;
     if (link === null) return;
     if (++link.silentBeats > SILENT_BEATS_MAX) {
