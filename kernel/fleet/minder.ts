@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { WebSocket } from 'ws';
 import { messageOf } from '../contract/errors.ts';
 import { toClientSchema, type ToKernel } from '../contract/messages.ts';
@@ -10,7 +11,6 @@ import { openSocket } from '../loop/socket-client.ts';
 import { frameText } from '../loop/socket-server.ts';
 import { parseJson } from '../store/files.ts';
 import type { Log } from '../store/log.ts';
-import { Inbox } from '../store/inbox.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { isAlive, signal } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
@@ -43,6 +43,7 @@ export class Minder {
   /** The run that autostart has been tried for. */
   #autostarted = '';
   #falseStarts = 0;
+  #inboxStamp = 0;
   #closed = false;
 
   constructor(paths: LoopPaths, env: NodeJS.ProcessEnv, log: Log, changed: () => void) {
@@ -70,7 +71,7 @@ export class Minder {
 
   beat(): void {
     // A stopped loop has no kernel to say that its queue has changed.
-    if (this.status?.state === 'stopped' && this.status.queued !== new Inbox(this.#paths.inbox).ids().length && !this.status.foreign) this.review();
+    if (this.status?.state === 'stopped' && this.#queueChanged()) this.review();
     const link = this.#link;
     if (link === null) return;
     if (++link.silentBeats > SILENT_BEATS_MAX) {
@@ -88,6 +89,16 @@ export class Minder {
     this.#unwatch();
     this.#recheck.clear();
     this.#link?.socket.terminate();
+  }
+
+  #queueChanged(): boolean {
+    const before = this.#inboxStamp;
+    try {
+      this.#inboxStamp = statSync(this.#paths.inbox).mtimeMs;
+    } catch {
+      // Nothing has been queued yet.
+    }
+    return this.#inboxStamp !== before;
   }
 
   #mind(loop: Loop): void {

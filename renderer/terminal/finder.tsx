@@ -33,6 +33,8 @@ export function Finder({ name, onClose }: { name: string; onClose: () => void })
     if (element.current === null) return undefined;
     const { terminal, dispose } = openXterm(store, element.current, {
       scrollback: 100_000,
+      // The scrollbar sits in the frame's margin, so that lines wrap as they do in the pane.
+      overviewRuler: { width: 8 },
       disableStdin: true,
       convertEol: true,
       cursorInactiveStyle: 'none',
