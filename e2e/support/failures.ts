@@ -68,3 +68,17 @@ export function recorder(world: World, name: string) {
       : [];
   return { path, calls };
 }
+
+/** The headers with which the API tells a subscription how much of its 5-hour window is used. */
+export function quotaHeaders(usedPercent: number, resetsAtSeconds: number) {
+  const fields = {
+    status: 'allowed',
+    '5h-utilization': usedPercent / 100,
+    '5h-reset': resetsAtSeconds,
+    '7d-utilization': 0.1,
+    '7d-reset': resetsAtSeconds + 86_400,
+  };
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]),
+  );
+}

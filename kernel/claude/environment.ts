@@ -48,6 +48,13 @@ export function credentialNames(env: Environment): string[] {
   return Object.keys(env).filter((name) => CREDENTIAL.test(name) && env[name] !== '');
 }
 
+/** Whether Claude is billed by the token here, and so has no quota. */
+export function isMetered(env: Environment): boolean {
+  return credentialNames(env).some((name) =>
+    /API_KEY|AUTH_TOKEN$|_USE_/.test(name.replace('OAUTH_TOKEN', '')),
+  );
+}
+
 /** Why a loop must not run with this environment; null if it may. */
 export function missingCredentials({ name, credentialNames: names }: Plate, env: Environment): string | null {
   const missing = names.filter((variable) => (env[variable] ?? '') === '');

@@ -23,20 +23,20 @@ const settingsSchema = z.looseObject({
 });
 type Settings = z.infer<typeof settingsSchema>;
 
-/** The events that the kernel follows, each with the tools that it is limited to. */
-const HOOKED: Record<string, string | null> = {
-  SessionStart: null,
-  UserPromptSubmit: null,
-  PreToolUse: 'AskUserQuestion',
-  PermissionRequest: null,
-  PostToolUse: null,
-  PostToolUseFailure: null,
-  Stop: null,
-  StopFailure: null,
-  PreCompact: null,
-  PostCompact: null,
-  Notification: null,
-};
+const HOOKED = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'PostToolBatch',
+  'Stop',
+  'StopFailure',
+  'PreCompact',
+  'PostCompact',
+  'Notification',
+];
 
 const isInline = (value: string): boolean => value.trimStart().startsWith('{');
 
@@ -132,10 +132,7 @@ export function loopSettings(
     const command = (mode: string, ...more: string[]): string =>
       [proxy, mode, '--socket', paths.socket, '--state-dir', paths.dir, ...more].map(shellQuote).join(' ');
     const hooks = [{ type: 'command', command: command('hook') }];
-    const entries = Object.entries(HOOKED).map(
-      ([event, matcher]) => [event, [{ ...(matcher !== null && { matcher }), hooks }]] as const,
-    );
-    ours.hooks = Object.fromEntries(entries.map(([event, list]) => [event, [...list]]));
+    ours.hooks = Object.fromEntries(HOOKED.map((event) => [event, [{ hooks }]]));
     // Claude takes one status line, so ours runs the user's.
     const theirs = layers.find((layer) => layer.statusLine?.command !== undefined)?.statusLine;
     const chained = theirs?.command === undefined ? [] : ['--then', theirs.command];

@@ -1,6 +1,7 @@
 // A status in words.
 import type { Hold, LoopStatus } from '../contract/status.ts';
 import { formatDuration } from '../core/clock.ts';
+import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural } from '../core/text.ts';
 import type { SupervisorInfo } from '../fleet/supervisor-link.ts';
 import { DIALECT } from '../mux/dialect.ts';
@@ -56,7 +57,7 @@ function describeAiball({ aiball }: LoopStatus): string {
 }
 
 function paneFacts(status: LoopStatus): Fact[] {
-  const { state, lastWakeAt, nextCheckAt } = status;
+  const { state, lastWakeAt, nextCheckAt, budget } = status;
   const running = state !== 'stopped';
   return [
     ['presence', running ? `${status.presence} (${describeAfk(status)})` : null],
@@ -68,6 +69,8 @@ function paneFacts(status: LoopStatus): Fact[] {
     ],
     ['wakes', `${status.wakes}${lastWakeAt === null ? '' : `, the last ${fromNow(lastWakeAt)} ago`}`],
     ['spend', `$${status.spendUsd.toFixed(2)}, by Claude's own estimate`],
+    ['budget', budget?.usd == null ? null : `${dollars(budget.spentUsd)} of ${dollars(budget.usd)}`],
+    ['today', budget?.dailyUsd == null ? null : `${dollars(budget.todayUsd)} of ${dollars(budget.dailyUsd)}`],
     ['guard', running && status.guard !== 'proxy' ? 'best effort: there is no proxy to see your keys' : null],
     ['agent', status.agent],
     ['aiball', status.kind === 'session' && running ? describeAiball(status) : null],

@@ -9,6 +9,7 @@ import { addDashVerb } from './dash-verb.ts';
 import { addGoalVerbs } from './goal-verbs.ts';
 import { addWatchVerb } from './watch-verb.ts';
 import { addLifecycleVerbs } from './lifecycle-verbs.ts';
+import { addLimitVerbs } from './limit-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
 import { addSettingsVerbs } from './settings-verbs.ts';
@@ -43,6 +44,7 @@ function buildProgram(afterDashes: string[]): Command {
   addSteerVerbs(program, afterDashes);
   addSourceVerbs(program);
   addLifecycleVerbs(program);
+  addLimitVerbs(program);
   addDiagnosisVerbs(program);
   addWatchVerb(program);
   addConfigVerb(program);

@@ -1,6 +1,18 @@
 import * as z from 'zod';
 import { drainedStrategySchema, gatesSchema, promptsSchema } from './wake-config.ts';
-import { amount, count, flag, matching, milliseconds, oneOf, seconds, text, textList } from './values.ts';
+import {
+  amount,
+  count,
+  flag,
+  hoursList,
+  matching,
+  milliseconds,
+  oneOf,
+  seconds,
+  text,
+  textList,
+  usdOrNone,
+} from './values.ts';
 
 export interface Setting<T> {
   /** Its dotted path in a config file; null for one that a project's file may not set. */
@@ -96,6 +108,12 @@ export const SETTINGS = {
   ),
   restart: setting('restart', 'CL_RESTART', oneOf('never', 'on-failure'), 'never'),
   autostart: setting('autostart', 'CL_AUTOSTART', flag, false),
+
+  budgetUsd: setting('budget', 'CL_BUDGET', usdOrNone, null),
+  dailyBudgetUsd: setting('daily_budget', 'CL_DAILY_BUDGET', usdOrNone, null),
+  headroomUsd: setting('headroom', 'CL_HEADROOM', usdOrNone, null),
+  workingHours: setting('working_hours', 'CL_WORKING_HOURS', hoursList, []),
+  priority: setting('priority', 'CL_PRIORITY', count(-10, 10), 0),
 
   retryBaseMs: setting('error_backoff_base_ms', 'CL_ERROR_BACKOFF_BASE_MS', milliseconds(1), 2000),
   retryFactor: setting('error_backoff_factor', 'CL_ERROR_BACKOFF_FACTOR', amount(1, 100), 2),

@@ -31,6 +31,8 @@ export const loopEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.began') }),
   z.object({ type: z.literal('turn.ended'), outcome: turnOutcomeSchema, said: z.string().nullable() }),
   z.object({ type: z.literal('question.denied') }),
+  z.object({ type: z.literal('prompt.refused'), reason: z.string() }),
+  z.object({ type: z.literal('limit.overridden') }),
   z.object({ type: z.literal('spend'), usd: z.number() }),
   typedWakeSchema.extend({ type: z.literal('wake.typed') }),
   z.object({ type: z.literal('wake.delivered'), nonce: z.string(), source: z.string() }),

@@ -8,6 +8,8 @@ export interface FleetApi {
   wake(name: string): Promise<LoopStatus>;
   /** `cycle` is one press of F9. */
   afk(name: string, mode: AfkMode | 'cycle'): Promise<LoopStatus>;
+  /** Lets one autonomous turn past the limit that holds the loop. */
+  override(name: string): Promise<LoopStatus>;
   /** Queues the text durably, and gives the item's id. */
   send(name: string, text: string): Promise<string>;
   stop(name: string): Promise<LoopStatus>;

@@ -1,7 +1,7 @@
 // config.json in the state root: the settings that belong to no one loop. A new one is a row in FLEET_SETTINGS.
 import * as z from 'zod';
 import { NOTICE_TYPE_NAMES, type NoticeType } from './notice-types.ts';
-import { count, flag, matching, parsedBy, seconds } from './values.ts';
+import { count, flag, matching, parsedBy, percentOrNone, seconds, timeOfDay, usdOrNone } from './values.ts';
 
 export const FLEET_CONFIG_VERSION = 1;
 
@@ -80,6 +80,14 @@ export const FLEET_SETTINGS = {
     'the types that are not sent',
   ),
   'notifications.waiting_after': setting(seconds(1), 1800, 'seconds that work waits before you are told'),
+  'limits.reserve': setting(percentOrNone, null, 'autonomous work pauses above this percentage of a quota'),
+  'limits.fresh_at': setting(
+    timeOfDay,
+    '',
+    'no autonomous turn opens a 5-hour window that runs past this time',
+  ),
+  'limits.daily_budget': setting(usdOrNone, null, 'the most that all loops may spend in a day, in dollars'),
+  'limits.max_busy': setting(z.nullable(count(1, 1000)), null, 'how many loops may be busy at once'),
   'remote.bind': setting(bindAddress, '127.0.0.1', 'the address that dash listens on'),
   'remote.port': setting(count(1, 65_535), 4317, 'the port that dash listens on'),
   'remote.token': secret(

@@ -19,11 +19,14 @@ const proxyMessageSchema = z.discriminatedUnion('type', [
     report: reportSchema.nullable(),
     inputAgeMs: z.number().nullable(),
     typingAgeMs: z.number().nullable(),
+    submits: z.int().default(0),
     afkPresses: z.int().nonnegative(),
   }),
   z.object({
     type: z.literal('proxy.input'),
     kind: z.enum(['key', 'escape', 'paste', 'click']),
+    /** How many times Enter has been pressed. */
+    submits: z.int().default(0),
     counters: countersSchema,
   }),
   z.object({ type: z.literal('proxy.afk') }),
@@ -49,6 +52,7 @@ const requestSchema = z.discriminatedUnion('verb', [
   z.object({ verb: z.literal('status') }),
   z.object({ verb: z.literal('wake') }),
   z.object({ verb: z.literal('afk'), mode: z.union([afkModeSchema, z.literal('cycle')]) }),
+  z.object({ verb: z.literal('override') }),
   z.object({ verb: z.literal('stop') }),
   /** The kernel exits and leaves the loop running, for another to take over. */
   z.object({ verb: z.literal('retire') }),

@@ -32,6 +32,8 @@ const sessionPlateSchema = baseSchema.extend({
   resumed: z.boolean(),
   /** Whether a turn that the last run left open is continued: not if the user ended that run. */
   continuesTurn: z.boolean().default(false),
+  /** What the loop had spent at the `start` that its budget counts from. */
+  budgetFromUsd: z.number().default(0),
   proxied: z.boolean(),
   mux: z.string(),
   tmux: tmuxAddressSchema,

@@ -20,6 +20,22 @@ export const pilotMemorySchema = z.object({
 });
 export type PilotMemory = z.infer<typeof pilotMemorySchema>;
 
+/** What a session needs to keep to its caps and limits through a change of kernel. */
+export const purseSchema = z.object({
+  /** Autonomous requests that were allowed, and whose cost has not been read. */
+  unread: z.int().default(0),
+  /** What each of them is charged if it never is. */
+  headroomUsd: z.number().default(0),
+  dearestUsd: z.number().default(0),
+  /** Whether a human began the turn. */
+  byHuman: z.boolean().default(false),
+  /** The proxy's count of submit keys at the last prompt. */
+  submits: z.int().default(0),
+  /** A limit has cut work short that Claude will not take up again by itself. */
+  owesContinue: z.boolean().default(false),
+});
+export type Purse = z.infer<typeof purseSchema>;
+
 /** What outlives a run: the conversation to resume, and the totals. */
 export const historySchema = z.object({
   sessionId: z.string().nullable().default(null),
@@ -32,6 +48,7 @@ export const historySchema = z.object({
   /** What each source of work remembers, under its name. */
   sources: z.record(z.string(), z.unknown()).default({}),
   recovery: recoveryMemorySchema.prefault({}),
+  purse: purseSchema.prefault({}),
   /** Whether a turn has begun and not ended. */
   turnOpen: z.boolean().default(false),
   /** The same for loops that log in the same way. It holds no secret. */

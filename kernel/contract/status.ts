@@ -81,6 +81,16 @@ export const loopStatusSchema = z.object({
   pids: z.object({ kernel: pidSchema, proxy: pidSchema, claude: pidSchema }),
   tmux: tmuxAddressSchema.nullable(),
   spendUsd: z.number(),
+  /** A session's caps, and what counts against each; null when it has none. */
+  budget: z
+    .object({
+      usd: z.number().nullable(),
+      spentUsd: z.number(),
+      dailyUsd: z.number().nullable(),
+      todayUsd: z.number(),
+    })
+    .nullable()
+    .default(null),
   outcome: outcomeSchema.nullable(),
   /** Null for the other kinds. */
   goal: goalStatusSchema.nullable().default(null),

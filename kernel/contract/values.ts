@@ -1,5 +1,6 @@
 // Schemas for values as people write them in YAML, in a variable or after a flag.
 import * as z from 'zod';
+import { parseSpan, parseTimeOfDay } from './hours.ts';
 
 const UNIT_SECONDS: Record<string, number> = { w: 604_800, d: 86_400, h: 3600, m: 60, s: 1, ms: 0.001 };
 const AMOUNT = String.raw`(\d+(?:[.,]\d+)?)\s*(ms|w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)`;
@@ -61,6 +62,47 @@ export function amount(least: number, most: number): z.ZodType<number> {
     return number !== null && number >= least && number <= most ? number : null;
   });
 }
+
+/** A number that may be written with its sign, such as `$5` or `80%`. */
+function signed(
+  expected: string,
+  sign: RegExp,
+  accept: (number: number) => boolean,
+): z.ZodType<number | null> {
+  return z.nullable(
+    parsedBy(expected, (value) => {
+      const number = plainNumber(typeof value === 'string' ? value.replace(sign, '') : value);
+      return number !== null && accept(number) ? number : null;
+    }),
+  );
+}
+
+export const usdOrNone = signed(
+  'dollars above 0 and up to 100000, such as 5 or 2.50',
+  /^\s*\$|usd\s*$/i,
+  (usd) => usd > 0 && usd <= 100_000,
+);
+export const percentOrNone = signed(
+  'a percentage from 1 to 100',
+  /%\s*$/,
+  (part) => part >= 1 && part <= 100,
+);
+
+export const timeOfDay: z.ZodType<string> = parsedBy('a time of day such as 09:00', (value) => {
+  const written = scalarText(value)?.trim() ?? '';
+  return parseTimeOfDay(written) === null ? null : written;
+});
+
+export const hoursList: z.ZodType<string[]> = parsedBy(
+  'hours such as 22:00-07:00 or Mon-Fri 09:00-18:00, or a list of up to 100',
+  (value) => {
+    const items: unknown =
+      typeof value === 'string' ? value.split(/[\n;]/).filter((item) => /\S/.test(item)) : value;
+    if (!Array.isArray(items) || items.length > 100) return null;
+    const spans = items.map((item) => scalarText(item)?.trim().replace(/\s+/g, ' ') ?? '');
+    return spans.every((span) => parseSpan(span) !== null) ? spans : null;
+  },
+);
 
 /** YAML reads an unquoted `true` or `42` as a boolean or a number, where the user meant text. */
 function scalarText(value: unknown): string | null {

@@ -7,6 +7,9 @@ import { oneLine } from './text.ts';
 
 export type Activity = 'idle' | 'working' | 'background' | 'compacting' | 'blocked' | 'failed';
 
+/** What a loop wants of the limit on how many are busy at once. */
+export type Demand = 'none' | 'ready' | 'working';
+
 export interface RecoveryHold {
   state: 'recovering' | 'limited' | 'needs-you';
   held: Hold;
@@ -47,6 +50,8 @@ export interface Situation {
   forced: boolean;
   /** A hold from outside the pane, which `forced` does not lift. */
   outer: Hold | null;
+  /** A cap or a limit, which holds only what would otherwise be typed. */
+  limit: Hold | null;
   backoff: { untilMs: number; turns: number } | null;
 }
 
@@ -58,6 +63,9 @@ export interface Verdict {
   /** Whether a wake may be typed now. */
   clear: boolean;
 }
+
+/** Only the user can lift these. */
+const ENDLESS_LIMITS = ['budget', 'bad-limits'];
 
 export function hold(reason: string, text: string, untilMs: number | null = null): Hold {
   return { reason, text, until: isoTime(untilMs) };
@@ -138,7 +146,8 @@ function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | n
   if (inTheWay !== null) return [stalls ? 'needs-you' : resting, inTheWay];
   if (now.deliveryFault !== null)
     return ['needs-you', hold(now.deliveryFault, DELIVERY_FAULTS[now.deliveryFault])];
-  return [resting, outer ?? presence ?? backoffHold(now)];
+  const held = outer ?? presence ?? now.limit ?? backoffHold(now);
+  return [stalls && ENDLESS_LIMITS.includes(held?.reason ?? '') ? 'needs-you' : resting, held];
 }
 
 export function judge(now: Situation): Verdict {

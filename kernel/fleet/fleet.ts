@@ -59,6 +59,7 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     },
     wake: (name) => command(name, { verb: 'wake' }),
     afk: (name, mode) => command(name, { verb: 'afk', mode }),
+    override: (name) => command(name, { verb: 'override' }),
     send: (name, text) =>
       Promise.try(() => {
         const loop = openLoop(root, name);

@@ -29,7 +29,7 @@ async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[
     case 'session': {
       const { SessionDriver } = await import('../session/driver.ts');
       const shell = new KernelShell(paths, plate, env, log);
-      return [shell, new SessionDriver(shell)];
+      return [shell, new SessionDriver(shell, plate)];
     }
     case 'watch': {
       const { WatchDriver } = await import('../watch/driver.ts');

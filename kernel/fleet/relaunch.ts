@@ -35,6 +35,7 @@ async function relaunchSession(
       ...{ ...settings, cwd, env, size: null },
       claudeArgs: plate.claudeArgs,
       credentialNames: plate.credentialNames,
+      budgetFromUsd: plate.budgetFromUsd,
       demo: plate.demo,
       forced: plate.forced || running,
       afkMode: loop.snapshot.pilot.afkMode,

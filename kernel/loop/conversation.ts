@@ -2,6 +2,7 @@ import { claudeConfigDir } from '../claude/environment.ts';
 import { findTranscript, readSessionFile, transcriptHasWake } from '../claude/records.ts';
 import type { SessionFile } from '../contract/claude.ts';
 import type { ClaudeMessage } from '../contract/messages.ts';
+import { roundUsd } from '../core/goal/budget.ts';
 import { withReading } from '../core/spend.ts';
 import type { KernelShell } from './shell.ts';
 
@@ -15,10 +16,12 @@ export class Conversation {
     this.configDir = claudeConfigDir(shell.env);
   }
 
-  note(message: ClaudeMessage): void {
+  /** Gives what the message has added to the spend. */
+  note(message: ClaudeMessage): number {
     const shell = this.#shell;
     const sessionId = message.payload.session_id;
-    if (sessionId === undefined) return;
+    const before = shell.history.spendUsd;
+    if (sessionId === undefined) return 0;
     if (message.type === 'hook') {
       const { transcript_path: transcriptPath = null, hook_event_name: name, prompt = '' } = message.payload;
       const opening =
@@ -27,11 +30,11 @@ export class Conversation {
         shell.plate.claudeArgs.includes(prompt);
       shell.remember({ sessionId, transcriptPath, ...(opening && { openingPrompt: prompt }) });
     } else if (message.payload.cost !== undefined) {
-      const before = shell.history.spendUsd;
       shell.remember(withReading(shell.history, sessionId, message.payload.cost.total_cost_usd));
-      if (shell.history.spendUsd > before)
-        shell.record({ type: 'spend', usd: shell.history.spendUsd - before });
     }
+    const usd = roundUsd(shell.history.spendUsd - before);
+    if (usd > 0) shell.record({ type: 'spend', usd });
+    return usd;
   }
 
   /** Reads Claude's session file, which also names the conversation when no hook does. */

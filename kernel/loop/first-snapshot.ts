@@ -1,7 +1,14 @@
 import type { Plate } from '../contract/plate.ts';
 import { type Cause, type RecoveryMemory, recoveryMemorySchema } from '../contract/recovery.ts';
-import { type History, historySchema, pilotMemorySchema, type Snapshot } from '../contract/snapshot.ts';
+import {
+  type History,
+  historySchema,
+  pilotMemorySchema,
+  purseSchema,
+  type Snapshot,
+} from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { roundUsd } from '../core/goal/budget.ts';
 import { hold } from '../core/holds.ts';
 
 const MENDABLE: readonly Cause[] = ['transient', 'unknown', 'auth', 'billing'];
@@ -30,6 +37,7 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
     pids: { kernel: null, proxy: null, claude: null },
     tmux: null,
     spendUsd: 0,
+    budget: null,
     outcome: null,
     goal: null,
     agent: null,
@@ -55,7 +63,16 @@ function owedRecovery(plate: Plate, { recovery, turnOpen }: History): RecoveryMe
 
 function historyFor(plate: Plate, stored: Snapshot | null): History {
   const history = stored?.history ?? historySchema.parse({});
-  return { ...history, turnOpen: false, recovery: owedRecovery(plate, history) };
+  const { unread, headroomUsd, dearestUsd, owesContinue } = history.purse;
+  const continues = owesContinue && plate.kind === 'session' && plate.resumed;
+  return {
+    ...history,
+    // The last Claude has gone, and with it what its last requests cost.
+    spendUsd: roundUsd(history.spendUsd + unread * headroomUsd),
+    purse: purseSchema.parse({ dearestUsd, owesContinue: continues }),
+    turnOpen: false,
+    recovery: owedRecovery(plate, history),
+  };
 }
 
 /** The stored snapshot if it is of this run; otherwise a new one, which keeps the loop's history. */

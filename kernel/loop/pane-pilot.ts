@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Request } from '../contract/messages.ts';
+import type { Hold } from '../contract/status.ts';
 import { isoTime } from '../core/clock.ts';
 import { Pilot } from '../core/pilot/pilot.ts';
 import type { PilotPorts } from '../core/pilot/ports.ts';
@@ -7,19 +8,28 @@ import type { Patience } from '../core/pilot/witness.ts';
 import type { Recovery } from '../core/recovery/recovery.ts';
 import { unsettledWake } from '../store/journal.ts';
 import { systemClock } from '../store/waiting.ts';
+import { Governor } from './governor.ts';
 import { openRecovery } from './open-recovery.ts';
 import type { Driver, KernelShell } from './shell.ts';
 
-type PanePorts = Pick<PilotPorts, 'look' | 'type' | 'transcriptHas' | 'sources' | 'phrase' | 'dress'>;
+type PanePorts = Pick<
+  PilotPorts,
+  'look' | 'type' | 'transcriptHas' | 'sources' | 'phrase' | 'dress' | 'turnEnded'
+> & {
+  /** The loop's own cap, if it has reached one. */
+  capHold(): Hold | null;
+};
 
 /** The pilot and the recovery machine of a kernel that has a pane, set up on the real clock. */
 export class PanePilot {
   readonly pilot: Pilot;
   readonly recovery: Recovery;
+  readonly governor: Governor;
 
   constructor(shell: KernelShell, ports: PanePorts, patience: Patience) {
     const { plate, first, paths } = shell;
     this.recovery = openRecovery(shell, () => this.pilot.evaluate());
+    this.governor = new Governor(shell, () => this.pilot.evaluate());
     this.pilot = new Pilot(
       {
         ...ports,
@@ -28,6 +38,8 @@ export class PanePilot {
         record: (event) => shell.record(event),
         changed: () => shell.changed(),
         outerHold: () => shell.zenHold,
+        limitHold: () => ports.capHold() ?? this.governor.hold,
+        demand: (demand) => this.governor.demand(demand),
       },
       this.recovery,
       {
@@ -63,12 +75,13 @@ export class PanePilot {
   async obey(request: Request): Promise<void> {
     if (request.verb === 'afk') this.pilot.attendance.choose(request.mode);
     else await this.pilot.witness.eyes.look();
+    if (request.verb === 'override') this.governor.override();
     if (request.verb === 'wake') this.pilot.askWake();
     this.pilot.evaluate();
   }
 
   reconsider(deltaMs: number): void {
     if (deltaMs !== 0) this.pilot.clockStepped(deltaMs);
-    this.pilot.evaluate();
+    this.governor.reread();
   }
 }

@@ -64,7 +64,7 @@ export class Publisher {
     throw new Error('The journal cannot be written');
   }
 
-  publish(snapshot: Snapshot): void {
+  publish(snapshot: Snapshot, durable = false): void {
     if (this.#unwritten.length > 0) this.#flushJournal();
     const before = this.#status;
     const changedState = snapshot.status.state !== before.state;
@@ -81,7 +81,7 @@ export class Publisher {
       if (!before.problems.includes(text)) this.record({ type: 'problem', text });
     if (
       this.#store('snapshot', () =>
-        writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() }),
+        writeSnapshot(this.#paths, { ...snapshot, status, writtenAtMs: Date.now() }, durable),
       )
     )
       this.#written = content;

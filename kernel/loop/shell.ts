@@ -195,6 +195,12 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     await this.#driver.published?.(this.status);
   }
 
+  /** Flushes the snapshot to the disk, for what must survive a power cut. False if the disk refuses. */
+  commit(): boolean {
+    if (!this.closing) this.#publisher.publish(this.#snapshot(), true);
+    return !this.closing && this.#publisher.diskProblem === null;
+  }
+
   async end(ending: Ending): Promise<void> {
     if (this.#close()) {
       if (ending.cause === 'crashed')

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { messageOf } from '../contract/errors.ts';
+import type { TurnOutcome } from '../contract/events.ts';
 import type { ClaudeMessage, Counters, Keystrokes, ProxyMessage, Request } from '../contract/messages.ts';
 import type { SessionPlate } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
@@ -16,21 +17,29 @@ import { PlainKeys } from '../loop/plain-keys.ts';
 import { ProxyLink } from '../loop/proxy-link.ts';
 import type { Driver, KernelPeer, KernelShell } from '../loop/shell.ts';
 import { Tmux } from '../mux/tmux.ts';
+import { offerSource } from '../sources/offer-source.ts';
 import { PaneCache } from '../store/pane-cache.ts';
 import { identify } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
+import { SessionSeat } from './session-seat.ts';
 import { StuckWatch } from './stuck-watch.ts';
 import { tmuxOptions } from './tmux-options.ts';
+import { TurnGuard } from './turn-guard.ts';
 import { openSources, type WorkSources } from './work-sources.ts';
 
 /** While no proxy is connected, nothing else says that the pane has changed or ended. */
 const PANE_POLL_MS_FIRST = 30;
 /** A proxy that cannot set itself up runs Claude directly, and never connects. */
 const PROXY_WAIT_MS = 10_000;
+const OWED =
+  'Continue. A limit paused your work. Carry on where you left off, and do not repeat what is done.';
 
 /** A session loop: an interactive Claude in its own tmux server, behind the proxy when there is one. */
 export class SessionDriver implements Driver {
-  readonly #shell: KernelShell<SessionPlate>;
+  readonly seat: SessionSeat;
+  readonly #shell: KernelShell;
+  readonly #guard: TurnGuard;
+  readonly #plate: SessionPlate;
   readonly #tmux: Tmux;
   readonly #sources: WorkSources;
   readonly #pane: PanePilot;
@@ -45,10 +54,11 @@ export class SessionDriver implements Driver {
   #pollMs = PANE_POLL_MS_FIRST;
   #exitCode: number | null = null;
 
-  constructor(shell: KernelShell<SessionPlate>) {
-    const { paths, plate, env, log, first } = shell;
+  constructor(shell: KernelShell, plate: SessionPlate) {
+    const { paths, env, log, first } = shell;
     const { config } = plate;
     this.#shell = shell;
+    this.#plate = plate;
     this.#tmux = new Tmux(plate.mux, plate.tmux.socket, env);
     this.#processes = { proxy: first.processes.proxy, claude: first.processes.claude };
     this.#conversation = new Conversation(shell);
@@ -63,15 +73,33 @@ export class SessionDriver implements Driver {
         void shell.publish();
       },
     });
+    const goal = offerSource(
+      'goal',
+      () => this.seat.prompt,
+      () => this.seat.delivered(),
+    );
+    const owed = offerSource(
+      'limits',
+      () => (shell.history.purse.owesContinue ? OWED : null),
+      () => shell.remember({ purse: { ...shell.history.purse, owesContinue: false } }),
+    );
     const ports = {
       look: () => this.#look(),
       type: (keystrokes: Keystrokes, counters: Counters) => this.#type(keystrokes, counters),
       transcriptHas: (nonce: string) => Promise.resolve(this.#conversation.hasWake(nonce)),
-      sources: this.#sources.all,
+      // In a goal's session the goal is the only work, and messages go with its prompts.
+      sources: shell.plate.kind === 'goal' ? [goal] : [owed, ...this.#sources.all],
+      capHold: () => this.#guard.capHold,
+      turnEnded: (outcome: TurnOutcome, said: string) => {
+        this.#guard.turnEnded();
+        this.seat.turnEnded(outcome, said);
+      },
       phrase: this.#sources.phrase,
       dress: this.#sources.dress,
     };
     this.#pane = new PanePilot(shell, ports, DEFAULT_PATIENCE);
+    this.#guard = new TurnGuard(shell, plate, this.#pane);
+    this.seat = new SessionSeat(shell, this.#pane, this.#guard);
     this.#bar = new BarPainter(this.#tmux, { afkKey: this.#pane.pilot.attendance.keyLabel, colours: config });
     this.#stuck = new StuckWatch(
       {
@@ -89,7 +117,7 @@ export class SessionDriver implements Driver {
   }
 
   start(): void {
-    if (!this.#shell.plate.proxied) this.#goPlain();
+    if (!this.#plate.proxied) this.#goPlain();
     else this.#setTmuxOptions();
     this.#pane.pilot.start();
     this.#poll.set(this.#pollMs);
@@ -107,13 +135,15 @@ export class SessionDriver implements Driver {
       wakesOn: all.flatMap((source) => source.wakesOn ?? []),
       queued: inbox.queued,
       guard: this.#plain === null ? 'proxy' : 'best-effort',
-      agent: this.#shell.plate.config.agent,
+      agent: this.#plate.config.agent,
       aiball: aiball(),
+      budget: this.#guard.budget,
     };
     return { pilot, status: { ...status, ...own }, processes: { ...this.#processes } };
   }
 
   published(status: LoopStatus): Promise<void> {
+    this.#guard.mark();
     this.#sources.statusChanged(status);
     const { busy, activity } = this.#pane.pilot.witness;
     this.#stuck.update(
@@ -128,14 +158,31 @@ export class SessionDriver implements Driver {
     return this.#pane.obey(request);
   }
 
-  fromClaude(message: ClaudeMessage, spooled: boolean): string {
-    const { pilot, recovery } = this.#pane;
-    this.#conversation.note(message);
-    if (message.type === 'hook' && !spooled) this.#stuck.hooked(message.payload);
-    if (message.type === 'status-line') recovery.noteQuota(message.payload.rate_limits);
-    else if (spooled) pilot.fromSpool(message.payload);
-    else return pilot.fromHook(message.payload);
-    return '';
+  async fromClaude(message: ClaudeMessage, spooled: boolean): Promise<string> {
+    const { pilot, recovery, governor } = this.#pane;
+    const addedUsd = this.#conversation.note(message);
+    if (message.type === 'status-line') {
+      if (addedUsd > 0) governor.spent(addedUsd);
+      this.#guard.noteReading(addedUsd);
+      governor.noteQuota(message.payload.rate_limits, addedUsd > 0);
+      recovery.noteQuota(message.payload.rate_limits);
+      pilot.evaluate();
+      return '';
+    }
+    const { payload } = message;
+    const isPrompt = payload.hook_event_name === 'UserPromptSubmit';
+    if (spooled) {
+      if (this.#guard.spooled(payload) && isPrompt) pilot.fromRefusedPrompt(payload);
+      else pilot.fromSpool(payload);
+      return '';
+    }
+    this.#stuck.hooked(payload);
+    const ruling = await this.#guard.vet(payload);
+    if (ruling !== null && isPrompt) pilot.fromRefusedPrompt(payload);
+    const reply = ruling !== null && isPrompt ? '' : pilot.fromHook(payload);
+    // Before the hook is answered, so that a kernel that dies now has not lost whose turn it is.
+    if (isPrompt) void this.#shell.publish();
+    return ruling ?? (isPrompt ? this.#guard.notice : reply);
   }
 
   fromProxy(message: ProxyMessage, peer: KernelPeer | null): void {
@@ -146,6 +193,8 @@ export class SessionDriver implements Driver {
       this.#processes.claude = identify(message.childPid);
     }
     if (peer !== null && !this.#proxy.is(peer)) return;
+    if ('submits' in message)
+      this.#guard.submitted(message.submits, message.type === 'proxy.hello' ? (message.typingAgeMs ?? 0) : 0);
     if (message.type === 'proxy.injected') this.#proxy.answered(message.id, message.refused);
     else if (message.type === 'proxy.exit') this.#exitCode = message.code;
     else if (!this.#shell.closing) this.#pane.pilot.fromProxy(message);
@@ -178,7 +227,8 @@ export class SessionDriver implements Driver {
   }
 
   #setTmuxOptions(): void {
-    const { paths, plate, log } = this.#shell;
+    const { paths, log } = this.#shell;
+    const plate = this.#plate;
     const commands = tmuxOptions(paths, plate.config, this.#plain !== null);
     if (commands.length > 0)
       this.#tmux.run(...commands).catch((error: unknown) => log('warning', 'tmux', messageOf(error)));
@@ -186,11 +236,14 @@ export class SessionDriver implements Driver {
 
   async #look(): Promise<Sight | null> {
     try {
-      const capture = await this.#tmux.capture(this.#shell.plate.tmux.pane);
+      const capture = await this.#tmux.capture(this.#plate.tmux.pane);
       const screen = classifyScreen(capture);
       if (this.#plain?.draftChanged(screen) === true) {
         this.#plain.countInput();
-        this.#pane.pilot.fromProxy({ type: 'proxy.input', kind: 'key', counters: this.#plain.counters });
+        const { counters } = this.#plain;
+        // With no proxy to see Enter, any typing may have been followed by it.
+        this.#guard.submitted(counters.input, 0);
+        this.#pane.pilot.fromProxy({ type: 'proxy.input', kind: 'key', counters, submits: counters.input });
       }
       this.#cache?.add(capture);
       return { screen, session: this.#conversation.readSession(this.#processes.claude?.pid) };
@@ -204,12 +257,12 @@ export class SessionDriver implements Driver {
     if (this.#plain === null) return this.#proxy.inject(keystrokes, counters);
     const bytes = this.#plain.bytesFor(keystrokes, counters);
     // If tmux fails, the keys may or may not have gone, which the search for them settles.
-    if (bytes !== null) await this.#tmux.write(this.#shell.plate.tmux.pane, bytes).catch(() => undefined);
+    if (bytes !== null) await this.#tmux.write(this.#plate.tmux.pane, bytes).catch(() => undefined);
     return bytes === null ? 'input' : null;
   }
 
   async #pollPane(): Promise<void> {
-    const { plate } = this.#shell;
+    const plate = this.#plate;
     if (this.#proxy.connected) return;
     const state = await this.#tmux.paneState(plate.tmux.pane).catch(() => undefined);
     if (this.#shell.closing) return;

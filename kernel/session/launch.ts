@@ -13,6 +13,7 @@ import {
 import { findTranscript } from '../claude/records.ts';
 import { loopSettings } from '../claude/settings.ts';
 import type { Config, SettingName } from '../contract/config.ts';
+import { LoopError } from '../contract/errors.ts';
 import type { AfkMode } from '../contract/status.ts';
 import { commandWords } from '../loop/escalation.ts';
 import { PLATE_FORMAT, type SessionPlate } from '../contract/plate.ts';
@@ -37,6 +38,8 @@ export interface SessionSpec {
   /** At a restart the loop's `own` conversation, or a `new` one, wins over any that `claudeArgs` choose. */
   conversation: 'as-configured' | 'own' | 'new';
   continuesTurn?: boolean;
+  /** A new `start` leaves this out, and begins a new budget. */
+  budgetFromUsd?: number;
   /** Those of the last run, whose secrets are no longer among `claudeArgs`. */
   credentialNames?: string[];
   size: NewSession['size'];
@@ -77,6 +80,11 @@ function conversationArgs(
   return { args: ['--resume', own, ...unsaid], resumed: true };
 }
 
+function spentSoFar(paths: LoopPaths): number {
+  const history = readSnapshot(paths)?.history;
+  return history === undefined ? 0 : history.spendUsd + history.purse.unread * history.purse.headroomUsd;
+}
+
 function permissionModeOf(command: string[], fromSettings: string | null): string | null {
   const words = command.flatMap((word) => (word.endsWith(' "$@"') ? word.split(/\s+/) : [word]));
   if (words.includes('--dangerously-skip-permissions')) return 'bypassPermissions';
@@ -112,6 +120,8 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const proxy = proxyPath();
   const claude = claudeCommand(config, spec.claudeArgs, cwd, spec.env);
   const settings = loopSettings(spec.claudeArgs, cwd, spec.env, paths, proxy);
+  if (proxy === null && (config.budgetUsd ?? config.dailyBudgetUsd) !== null)
+    throw new LoopError('A budget needs the proxy, which is not built. Build it with: npm run setup');
   const copyPings = prepareWakes(paths, config, spec.env, spec.conversation === 'as-configured');
 
   const session = sessionNameFor(paths.name);
@@ -144,6 +154,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     afkMode: spec.afkMode,
     resumed,
     continuesTurn: spec.continuesTurn === true,
+    budgetFromUsd: spec.budgetFromUsd ?? spentSoFar(paths),
     proxied,
     credentialNames: [
       ...new Set([
@@ -161,7 +172,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const run = async (): Promise<void> => {
     mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
     for (const socket of [paths.socket, paths.tmuxSocket]) prepareSocketFolder(socket);
-    rmSync(paths.spool, { recursive: true, force: true });
+    for (const stale of [paths.spool, paths.guarded]) rmSync(stale, { recursive: true, force: true });
     writeAtomic(paths.settings, settings.json);
     copyPings();
     writePlate(paths, plate);

@@ -57,6 +57,6 @@ export function readRunSnapshot(paths: LoopPaths, plate: Plate): Snapshot | null
   return snapshot?.runId === plate.runId ? snapshot : null;
 }
 
-export function writeSnapshot(paths: LoopPaths, snapshot: Snapshot): void {
-  writeAtomic(paths.snapshot, JSON.stringify(snapshot), snapshot.ending !== null);
+export function writeSnapshot(paths: LoopPaths, snapshot: Snapshot, durable = false): void {
+  writeAtomic(paths.snapshot, JSON.stringify(snapshot), durable || snapshot.ending !== null);
 }

@@ -53,6 +53,8 @@ export class WatchDriver implements Driver {
       // A dry run must not take messages off the queue that it never typed.
       sources: watch.dryRun ? [] : [this.#inbox],
       phrase: () => 'Continue.',
+      capHold: () => null,
+      turnEnded: () => undefined,
       dress: <T>(work: T) => Promise.resolve(work),
     };
     this.#pane = new PanePilot(shell, ports, {

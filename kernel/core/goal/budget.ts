@@ -49,7 +49,10 @@ export function rateOf(model: string, rates: Record<string, number>): number {
 }
 
 /** What is kept free for a request whose cost is not known yet. */
-export function headroomUsd(guardrails: Guardrails, dearestUsd: number): number {
+export function headroomUsd(
+  guardrails: Pick<Guardrails, 'headroomUsd' | 'budgetUsd'>,
+  dearestUsd: number,
+): number {
   return Math.max(guardrails.headroomUsd ?? Math.min(guardrails.budgetUsd / 4, FLOOR_USD_MAX), dearestUsd);
 }
 

@@ -25,6 +25,7 @@ export interface WakeInput {
 export type WakeEvent =
   | { type: 'go' }
   | { type: 'confirmed' }
+  | { type: 'withdrawn' }
   | { type: 'painted' }
   /** Claude has begun a turn, so it takes prompts after all. */
   | { type: 'alive' }
@@ -98,7 +99,7 @@ export const wakeMachine = setup({
     faulted: { after: { [CONFIRM_MS]: 'ready' } },
     inFlight: {
       initial: 'waiting',
-      on: { confirmed: 'delivered' },
+      on: { confirmed: 'delivered', withdrawn: { target: 'faulted', actions: assign({ inFlight: null }) } },
       states: {
         waiting: { after: { [CONFIRM_MS]: 'searching' } },
         searching: {

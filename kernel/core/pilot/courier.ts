@@ -68,7 +68,8 @@ export class Courier implements WakeSteps {
     this.#typedAtMs = this.#ports.clock.now();
     this.#paintedSince = !this.#pane.paintsHeard();
     const refusal = await this.#ports.type({ paste: promptFor(wake.nonce, wake.text), keys: '\r' }, counters);
-    if (refusal === null) return wake;
+    // A hook can refuse the prompt before the proxy has answered.
+    if (refusal === null) return this.#current;
     this.#current = null;
     this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: `the proxy refused: ${refusal}` });
     return null;
@@ -79,6 +80,21 @@ export class Courier implements WakeSteps {
     for (const wake of [this.#current, this.#lost]) {
       if (wake !== null && nonces.includes(wake.nonce)) this.delivered(wake);
     }
+  }
+
+  carries(nonces: string[]): boolean {
+    return [this.#current, this.#lost].some(
+      (wake) => wake !== null && nonces.includes(wake.nonce) && !this.isConfirmed(wake),
+    );
+  }
+
+  /** Whether the wake in flight was among these, and is now taken back. */
+  withdraw(nonces: string[]): boolean {
+    const wake = this.#current;
+    if (wake === null || !nonces.includes(wake.nonce) || this.isConfirmed(wake)) return false;
+    this.#current = null;
+    this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'a limit refused it' });
+    return true;
   }
 
   isConfirmed(wake: TypedWake | null): boolean {

@@ -81,6 +81,9 @@ function fly({ inFlight = null, sealed = true, config = {} } = {}) {
     phrase: () => 'Wake up.',
     dress: async (work) => work,
     outerHold: () => null,
+    limitHold: () => null,
+    demand: () => undefined,
+    turnEnded: () => undefined,
   };
   const memory = pilotMemorySchema.parse({ sealed, hooksSeen: true });
   const options = {

@@ -6,7 +6,7 @@ import type { Counters, ProxyMessage } from '../../contract/messages.ts';
 import type { PilotMemory } from '../../contract/snapshot.ts';
 import type { AfkMode } from '../../contract/status.ts';
 import { Alarm, Persistence } from '../clock.ts';
-import { type DeliveryFault, judge, type Situation, type Verdict } from '../holds.ts';
+import { type DeliveryFault, type Demand, judge, type Situation, type Verdict } from '../holds.ts';
 import { bootMachine } from '../machines/boot.ts';
 import { wakeMachine } from '../machines/wake.ts';
 import type { Recovery } from '../recovery/recovery.ts';
@@ -59,6 +59,7 @@ export class Pilot {
   #hooksSeen: boolean;
   #proxied = false;
   #toolRan = false;
+  #midHook = false;
   #running = false;
 
   constructor(ports: PilotPorts, recovery: Recovery, options: PilotOptions) {
@@ -71,7 +72,7 @@ export class Pilot {
     this.#hooksSeen = memory.hooksSeen;
     this.witness = new Witness(ports, recovery, options.patience, {
       began: () => this.#turnBegan(),
-      ended: (outcome) => this.#turnEnded(outcome),
+      ended: (outcome, said) => this.#turnEnded(outcome, said),
       seen: (sight) => this.#seen(sight),
     });
     const { eyes } = this.witness;
@@ -211,13 +212,26 @@ export class Pilot {
 
   /** Gives what the hook should print. */
   fromHook(hook: HookPayload): string {
+    // Between the two a delivered wake has begun no turn yet, and the pane would seem free.
+    this.#midHook = true;
     this.#takeDelivery(hook);
     this.witness.hooked(hook);
+    this.#midHook = false;
     this.evaluate();
     if (hook.hook_event_name !== 'PreToolUse' || hook.tool_name !== 'AskUserQuestion' || !this.#away)
       return '';
     this.#ports.record({ type: 'question.denied' });
     return QUESTION_DENIAL;
+  }
+
+  isOwnPrompt({ prompt = '' }: HookPayload): boolean {
+    return this.#courier.carries(noncesIn(prompt));
+  }
+
+  /** For a prompt that was refused on our behalf: its work stays in the queue. */
+  fromRefusedPrompt({ prompt = '' }: HookPayload): void {
+    if (this.#courier.withdraw(noncesIn(prompt))) this.#wake.send({ type: 'withdrawn' });
+    this.evaluate();
   }
 
   /** For a hook that fired while no kernel ran. What it delivered still counts; what it said of Claude is stale. */
@@ -230,11 +244,12 @@ export class Pilot {
 
   /** Call after any change. It is cheap, and starts nothing unless there is work and the way is clear. */
   evaluate(): void {
-    if (!this.#running) return;
+    if (!this.#running || this.#midHook) return;
     if (!this.#sealed && this.#boot.getSnapshot().matches('sealed')) this.#seal();
     this.agenda.review();
     this.#dismisser.review();
     this.#backgroundWait.update(this.witness.activity === 'background' && this.workWaiting);
+    this.#ports.demand(this.#demand);
     const wake = this.#wake.getSnapshot();
     const canStart = wake.matches('ready') && this.workWaiting && this.#settledCounters !== null;
     if (wake.matches('inFlight') && this.#courier.isConfirmed(wake.context.inFlight)) {
@@ -255,6 +270,13 @@ export class Pilot {
     return this.attendance.mode === 'away' && !this.attendance.typing;
   }
 
+  get #demand(): Demand {
+    const now = this.#situation();
+    if (now.delivering || now.activity === 'working' || now.activity === 'compacting') return 'working';
+    const limit = now.limit?.reason === 'turn' ? null : now.limit;
+    return now.workWaiting && judge({ ...now, limit }).clear ? 'ready' : 'none';
+  }
+
   get #deliveryFault(): DeliveryFault | null {
     const wake = this.#wake.getSnapshot();
     if (wake.matches('givenUp')) return 'undelivered';
@@ -267,7 +289,7 @@ export class Pilot {
     this.#wake.send({ type: 'alive' });
   }
 
-  #turnEnded(outcome: TurnOutcome): void {
+  #turnEnded(outcome: TurnOutcome, said: string): void {
     const wake = this.#courier.takeUntouched();
     // With no key pressed and no tool run, only a UserPromptSubmit hook of the user's ends a turn like this.
     const refused = outcome === 'interrupted' && this.witness.report?.state === 'idle' && !this.#toolRan;
@@ -277,6 +299,7 @@ export class Pilot {
     }
     this.#toolRan = false;
     this.agenda.turnEnded(outcome);
+    this.#ports.turnEnded(outcome, said);
   }
 
   /** A continue that recovery owes goes ahead of all other work. */
@@ -329,6 +352,7 @@ export class Pilot {
       workWaiting: this.workWaiting,
       forced: agenda.memory.wakeAsked,
       outer: this.#ports.outerHold(),
+      limit: this.#ports.limitHold(),
       backoff: agenda.backoff,
     };
   }

@@ -1,8 +1,9 @@
 import type { SessionFile } from '../../contract/claude.ts';
-import type { LoopEvent } from '../../contract/events.ts';
+import type { LoopEvent, TurnOutcome } from '../../contract/events.ts';
 import type { Counters, Keystrokes } from '../../contract/messages.ts';
 import type { Hold } from '../../contract/status.ts';
 import type { Clock } from '../clock.ts';
+import type { Demand } from '../holds.ts';
 import type { ScreenReading } from '../screen/classify.ts';
 import type { Source, Work } from '../work.ts';
 
@@ -30,4 +31,7 @@ export interface PilotPorts {
   /** The last touches to work that is about to be typed. */
   dress(work: Work): Promise<Work>;
   outerHold(): Hold | null;
+  limitHold(): Hold | null;
+  demand(demand: Demand): void;
+  turnEnded(outcome: TurnOutcome, said: string): void;
 }

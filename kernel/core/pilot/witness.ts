@@ -23,7 +23,7 @@ export const DEFAULT_PATIENCE: Patience = { proofMs: 1500, stallMs: 5000, recent
 
 export interface WitnessNews {
   began(): void;
-  ended(outcome: TurnOutcome): void;
+  ended(outcome: TurnOutcome, said: string): void;
   seen(sight: Sight): void;
 }
 
@@ -139,12 +139,13 @@ export class Witness {
   }
 
   #ended(outcome: TurnOutcome): void {
-    this.#ports.record({ type: 'turn.ended', outcome, said: this.#lastSaid });
+    const said = this.#lastSaid;
+    this.#ports.record({ type: 'turn.ended', outcome, said });
     this.#lastSaid = null;
     this.#mayHavePaused = outcome === 'finished';
     if (outcome === 'failed') this.#tellFailure();
     else this.#recovery.tell(outcome === 'finished' ? 'succeeded' : 'stood-down');
-    this.#news.ended(outcome);
+    this.#news.ended(outcome, said ?? '');
     void this.eyes.look();
   }
 

@@ -228,6 +228,8 @@ const EVENT_FIELDS: Record<string, Record<string, Filter>> = {
   'turn.ended': { outcome: word('finished', 'interrupted', 'failed') },
   'question.denied': {},
   spend: { usd: scalar },
+  'prompt.refused': {},
+  'limit.overridden': {},
   'wake.typed': { nonce, source, text: sizeOnly, inputCount: scalar },
   'wake.delivered': { nonce, source },
   'wake.withdrawn': { nonce },

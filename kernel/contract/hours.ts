@@ -1,0 +1,50 @@
+// Times of day and working hours, as people write them.
+
+export const DAY_MINUTES = 24 * 60;
+const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+
+export interface Span {
+  /** The days on which it begins, from 1 for Monday. */
+  weekdays: number[];
+  fromMinute: number;
+  /** Past `DAY_MINUTES` for a span that runs over midnight. */
+  toMinute: number;
+}
+
+/** Minutes from midnight in `09:00`, `9.30`, `9` or `5:30 pm`; null for anything else. */
+export function parseTimeOfDay(text: string): number | null {
+  const match = /^(\d{1,2})(?:[:.h]([0-5]\d)(?::00)?)?\s*(?:([ap])\.?m\.?)?$/i.exec(text.trim());
+  if (match === null) return null;
+  const [hour, half] = [Number(match[1]), match[3]?.toLowerCase()];
+  if (half !== undefined && (hour < 1 || hour > 12)) return null;
+  const minute =
+    (half === undefined ? hour : (hour % 12) + (half === 'p' ? 12 : 0)) * 60 + Number(match[2] ?? 0);
+  return minute <= DAY_MINUTES ? minute : null;
+}
+
+function parseWeekdays(text: string): number[] | null {
+  const numberOf = (name = ''): number =>
+    name.length < 3 ? 0 : DAYS.findIndex((day) => day.startsWith(name)) + 1;
+  const weekdays: number[] = [];
+  for (const part of (text === '' ? 'mon-sun' : text).split(/[\s,]+/).filter(Boolean)) {
+    const names = part.split('-');
+    const [first, last] = [numberOf(names[0]), numberOf(names.at(-1))];
+    if (first === 0 || last === 0 || names.length > 2) return null;
+    for (let step = 0; step <= (last - first + 7) % 7; step++) weekdays.push(((first - 1 + step) % 7) + 1);
+  }
+  return weekdays;
+}
+
+/** `22:00-07:00`, `Mon-Fri 9am-6pm` or `Sat,Sun`; null for anything else. */
+export function parseSpan(text: string): Span | null {
+  if (text.length > 200 || text.trim() === '') return null;
+  const plain = text.toLowerCase().replace(/\s*[-–—]\s*|\s+to\s+/g, '-');
+  const [, days = '', times = ''] = /^(\D*)(.*)$/s.exec(plain) ?? [];
+  const weekdays = parseWeekdays(days.trim());
+  const [fromMinute = null, end = null, ...more] = (times === '' ? '0-24' : times)
+    .split('-')
+    .map(parseTimeOfDay);
+  if (weekdays === null || fromMinute === null || end === null || end === fromMinute || more.length > 0)
+    return null;
+  return { weekdays, fromMinute, toMinute: end > fromMinute ? end : end + DAY_MINUTES };
+}

@@ -1,0 +1,62 @@
+// What the kernels tell one another so that limits hold across the fleet, and what is shown of it.
+import * as z from 'zod';
+import { processIdSchema } from './snapshot.ts';
+
+/** The `held.reason` of each limit that `override` lifts. */
+export const LIMIT_REASONS: readonly string[] = [
+  'reserve',
+  'fresh-at',
+  'fleet-budget',
+  'daily-budget',
+  'hours',
+  'turn',
+];
+
+const windowSchema = z.object({ usedPercent: z.number(), resetsAtMs: z.number() }).nullable();
+export type QuotaWindow = z.infer<typeof windowSchema>;
+
+const quotaReadingSchema = z.object({ readAtMs: z.number(), fiveHour: windowSchema, sevenDay: windowSchema });
+export type QuotaReading = z.infer<typeof quotaReadingSchema>;
+
+/** `.limits/NAME.json`. Only that loop's kernel writes it, and it outlives the loop. */
+export const postingSchema = z.object({
+  version: z.literal(1),
+  name: z.string(),
+  /** What it reserves, and its place among the busy, count only while this kernel lives. */
+  kernel: processIdSchema.nullable().default(null),
+  account: z.string().default(''),
+  /** Billed by the token, so that no quota applies. */
+  metered: z.boolean().default(false),
+  quota: quotaReadingSchema.nullable().default(null),
+  /** A local date, and the spend on it. */
+  day: z.string().default(''),
+  dayUsd: z.number().default(0),
+  reservedUsd: z.number().default(0),
+  turn: z.enum(['none', 'waiting', 'busy']).default('none'),
+  /** When it began to wait, moved earlier by its priority. */
+  rankMs: z.number().default(0),
+  override: z.enum(['none', 'granted', 'in-use']).default('none'),
+});
+export type Posting = z.infer<typeof postingSchema>;
+
+export interface FleetLimits {
+  reservePercent: number | null;
+  /** A time of day, or empty. */
+  freshAt: string;
+  dailyBudgetUsd: number | null;
+  busyMax: number | null;
+}
+
+/** What `limits --json` prints. */
+export interface LimitsView {
+  limits: FleetLimits;
+  /** The newest reading from any loop. A window that has reset since is null. */
+  quota: QuotaReading | null;
+  /** Why there is no reading; null when there is one. */
+  noQuota: string | null;
+  todayUsd: number;
+  busy: string[];
+  /** In the order of their turns. */
+  waiting: string[];
+  problem: string | null;
+}

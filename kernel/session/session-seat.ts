@@ -1,0 +1,73 @@
+import type { TurnOutcome } from '../contract/events.ts';
+import type { Recovery } from '../core/recovery/recovery.ts';
+import type { Governor } from '../loop/governor.ts';
+import type { PanePilot } from '../loop/pane-pilot.ts';
+import type { Seat, SeatRules, SeatTurn } from '../loop/seat.ts';
+import type { KernelShell } from '../loop/shell.ts';
+import type { TurnGuard } from './turn-guard.ts';
+
+/** A session as a goal sees it. The goal's prompt is a wake like any other, and yields to a human as they do. */
+export class SessionSeat implements Seat {
+  readonly recovery: Recovery;
+  readonly governor: Governor;
+  readonly #shell: KernelShell;
+  readonly #pane: PanePilot;
+  readonly #guard: TurnGuard;
+  #ended = Promise.withResolvers<Omit<SeatTurn, 'asked'>>();
+  #prompt: string | null = null;
+
+  constructor(shell: KernelShell, pane: PanePilot, guard: TurnGuard) {
+    this.recovery = pane.recovery;
+    this.governor = pane.governor;
+    this.#shell = shell;
+    this.#pane = pane;
+    this.#guard = guard;
+  }
+
+  get prompt(): string | null {
+    return this.#prompt;
+  }
+
+  get unattended(): boolean {
+    return this.#pane.pilot.witness.activity === 'working' && !this.#shell.history.purse.byHuman;
+  }
+
+  get dearestUsd(): number {
+    return this.#shell.history.purse.dearestUsd;
+  }
+
+  take(rules: SeatRules): void {
+    this.#guard.rules = rules;
+  }
+
+  changed(): void {
+    this.#pane.pilot.evaluate();
+  }
+
+  async ask(prompt: string, signal: AbortSignal): Promise<SeatTurn> {
+    const ended = this.#ended;
+    const giveUp = (): void => ended.resolve({ finished: false, cut: null, said: '' });
+    if (signal.aborted) giveUp();
+    signal.addEventListener('abort', giveUp);
+    this.#prompt = prompt;
+    this.changed();
+    const turn = await ended.promise;
+    signal.removeEventListener('abort', giveUp);
+    const asked = this.#prompt === null;
+    this.#prompt = null;
+    this.#ended = Promise.withResolvers();
+    if (!signal.aborted) await this.#guard.settle();
+    return { ...turn, asked };
+  }
+
+  delivered(): void {
+    this.#prompt = null;
+  }
+
+  /** A turn that failed is not over: recovery carries it on. */
+  turnEnded(outcome: TurnOutcome, said: string): void {
+    const { cut } = this.#guard;
+    if (outcome !== 'failed')
+      this.#ended.resolve({ finished: outcome === 'finished' && cut === null, cut, said });
+  }
+}

@@ -1,0 +1,205 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import type { HookPayload } from '../contract/claude.ts';
+import type { SessionPlate } from '../contract/plate.ts';
+import type { Purse } from '../contract/snapshot.ts';
+import type { Hold, LoopStatus } from '../contract/status.ts';
+import { dollars, fits, roundUsd } from '../core/goal/budget.ts';
+import { hold } from '../core/holds.ts';
+import { needUsd, sessionHeadroomUsd, withCost, withRequest } from '../core/limits/purse.ts';
+import { refusal } from '../loop/hook-replies.ts';
+import type { PanePilot } from '../loop/pane-pilot.ts';
+import type { SeatRules } from '../loop/seat.ts';
+import type { KernelShell } from '../loop/shell.ts';
+import { pollFor } from '../store/waiting.ts';
+
+/** Claude runs its status line about 0.3 s after a request. The hook gives up on a kernel after 5 s. */
+const READING_WAIT_MS = 2000;
+/** Enter also answers dialogs, and a prompt that comes much later is not its doing. */
+const SUBMIT_LIFE_MS = 30_000;
+const REFUSABLE = ['UserPromptSubmit', 'PreToolUse', 'PostToolBatch'];
+
+/** Tells a human's turns from autonomous ones, and holds the latter to the caps and limits, request by request. */
+export class TurnGuard {
+  rules: SeatRules | null = null;
+  /** The hold that has ended this turn. */
+  cut: Hold | null = null;
+  readonly #shell: KernelShell;
+  readonly #plate: SessionPlate;
+  readonly #pane: PanePilot;
+  #submits = { count: 0, atMs: 0 };
+  #marked: boolean;
+
+  constructor(shell: KernelShell, plate: SessionPlate, pane: PanePilot) {
+    this.#shell = shell;
+    this.#plate = plate;
+    this.#pane = pane;
+    this.#marked = existsSync(shell.paths.guarded);
+    pane.governor.needUsd = () => this.#needUsd;
+  }
+
+  /** The loop's own cap, which no override lifts. */
+  get capHold(): Hold | null {
+    if (this.rules !== null) return this.rules.hold(this.#needUsd);
+    const { name, config } = this.#plate;
+    if (config.budgetUsd === null || fits(this.#spentUsd + this.#needUsd, config.budgetUsd)) return null;
+    return hold(
+      'budget',
+      `It has spent ${dollars(this.#spentUsd)} of ${dollars(config.budgetUsd)}, which leaves no room for another request. Raise it with: claude-loop reload ${name} --set CL_BUDGET=${Math.ceil(config.budgetUsd * 2)}`,
+    );
+  }
+
+  get budget(): LoopStatus['budget'] {
+    const { budgetUsd: usd, dailyBudgetUsd: dailyUsd } = this.#plate.config;
+    if (usd === null && dailyUsd === null) return null;
+    return { usd, spentUsd: this.#spentUsd, dailyUsd, todayUsd: this.#pane.governor.todayUsd };
+  }
+
+  /** `count` is the proxy's count of submit keys. */
+  submitted(count: number, ageMs: number): void {
+    if (count !== this.#submits.count) this.#submits = { count, atMs: performance.now() - ageMs };
+  }
+
+  noteReading(addedUsd: number): void {
+    this.#keep(withCost(this.#purse, addedUsd, this.#pane.pilot.witness.busy));
+    if (addedUsd > 0) this.rules?.spent();
+    this.#releaseIfIdle();
+  }
+
+  /** Gives the reply that ends the turn or settles the tool call; null lets Claude go on. */
+  async vet(payload: HookPayload): Promise<string | null> {
+    const event = payload.hook_event_name;
+    if (event === 'UserPromptSubmit') return this.#vetPrompt(payload);
+    // A request that failed costs nothing.
+    if (event === 'StopFailure') this.#keep({ unread: Math.max(0, this.#purse.unread - 1) });
+    const autonomous = !this.#purse.byHuman;
+    if (autonomous && event === 'PreToolUse') this.cut ??= this.#requestHold;
+    const ruling = this.rules?.hooked(payload, autonomous && this.cut === null) ?? null;
+    // Another Stop hook that keeps the turn going makes requests that no other hook of ours comes before.
+    const beforeRequest =
+      event === 'PostToolBatch' || (event === 'Stop' && payload.stop_hook_active === true);
+    if (!autonomous || !this.#active || !(beforeRequest || event === 'PreToolUse')) return null;
+    if (event === 'PostToolBatch' && this.cut === null) {
+      if (payload.agent_id === undefined) await this.settle();
+      this.cut ??= await this.#permit();
+    } else this.cut ??= this.#requestHold;
+    if (this.cut === null) return ruling;
+    this.#keep({ owesContinue: true });
+    return refusal(payload, this.cut.text);
+  }
+
+  /** For a hook that found no kernel. Gives whether it ended the turn by itself. */
+  spooled({ hook_event_name: event }: HookPayload): boolean {
+    const refused = this.#marked && REFUSABLE.includes(event);
+    if (refused && event !== 'UserPromptSubmit') this.#keep({ owesContinue: true });
+    if (!refused && event === 'UserPromptSubmit') this.#keep({ byHuman: this.#active, owesContinue: false });
+    return refused;
+  }
+
+  /** What a human who has just sent a prompt should know. */
+  get notice(): string {
+    const held = this.#purse.byHuman ? (this.capHold ?? this.#pane.governor.startHold) : null;
+    if (held === null) return '';
+    return JSON.stringify({ systemMessage: `claude-loop holds its own work, and not yours. ${held.text}` });
+  }
+
+  /** Waits a moment for the cost of the last request. */
+  async settle(): Promise<void> {
+    if (this.#capsUsd.length > 0 || this.rules !== null || this.#pane.governor.applies)
+      await pollFor(READING_WAIT_MS, () => this.#purse.unread === 0);
+  }
+
+  turnEnded(): void {
+    this.#keep({ byHuman: false });
+    this.#releaseIfIdle();
+  }
+
+  /** While the file is there, a hook that finds no kernel ends the turn. */
+  mark(): void {
+    const wanted = this.#active && !this.#purse.byHuman;
+    if (wanted === this.#marked && wanted === existsSync(this.#shell.paths.guarded)) return;
+    try {
+      if (wanted) writeFileSync(this.#shell.paths.guarded, '');
+      else rmSync(this.#shell.paths.guarded, { force: true });
+      this.#marked = wanted;
+    } catch {
+      // The disk is full, and then no request is permitted either.
+    }
+  }
+
+  get #purse(): Purse {
+    return this.#shell.history.purse;
+  }
+
+  get #active(): boolean {
+    return this.rules !== null || this.#plate.config.budgetUsd !== null || this.#pane.governor.applies;
+  }
+
+  get #spentUsd(): number {
+    return roundUsd(this.#shell.history.spendUsd - this.#plate.budgetFromUsd);
+  }
+
+  get #capsUsd(): number[] {
+    return [this.#plate.config.budgetUsd ?? [], this.#pane.governor.capsUsd].flat();
+  }
+
+  get #headroomUsd(): number {
+    return sessionHeadroomUsd(
+      this.#purse,
+      this.rules?.floorUsd ?? this.#plate.config.headroomUsd,
+      this.#capsUsd,
+    );
+  }
+
+  get #needUsd(): number {
+    return needUsd(this.#purse, this.#headroomUsd);
+  }
+
+  get #requestHold(): Hold | null {
+    return this.capHold ?? this.#pane.governor.requestHold;
+  }
+
+  async #vetPrompt(payload: HookPayload): Promise<string | null> {
+    const { pilot, governor, recovery } = this.#pane;
+    const ours = pilot.isOwnPrompt(payload);
+    const { count, atMs } = this.#submits;
+    const byHuman = !ours && count !== this.#purse.submits && performance.now() - atMs < SUBMIT_LIFE_MS;
+    this.#keep({ byHuman, submits: count });
+    this.mark();
+    this.cut = null;
+    if (!byHuman && this.#active) {
+      // A notice from background work belongs to a turn that has had its place.
+      const midTurn = pilot.witness.activity === 'background';
+      if (!ours && !midTurn) governor.demand('ready');
+      this.cut =
+        this.capHold ?? (ours || midTurn ? governor.startHold : governor.hold) ?? (await this.#permit());
+    }
+    // Claude does not repeat a prompt of its own, and a refusal ends what recovery was waiting to do.
+    const owed = this.cut !== null && (!ours || recovery.memory.phase !== 'well' || this.#purse.owesContinue);
+    this.#keep({ owesContinue: owed });
+    if (this.cut === null) return null;
+    this.#shell.record({ type: 'prompt.refused', reason: this.cut.reason });
+    // Blocked, a typed prompt comes back as a draft: ours must not, and one that we took for Claude's own must.
+    return ours
+      ? refusal(payload, this.cut.text)
+      : JSON.stringify({ decision: 'block', reason: this.cut.text });
+  }
+
+  /** Lets one request go out, once it is on the disk. */
+  async #permit(): Promise<Hold | null> {
+    const held = this.capHold ?? this.#pane.governor.permit();
+    if (held !== null) return held;
+    const capped = this.#capsUsd.length > 0 || this.rules !== null;
+    this.#keep({ ...withRequest(this.#purse), headroomUsd: capped ? this.#headroomUsd : 0 });
+    if (capped && !this.#shell.commit()) return hold('disk', 'Its spend cannot be written. Free some space.');
+    await this.rules?.permitted();
+    return null;
+  }
+
+  #releaseIfIdle(): void {
+    if (this.#purse.unread === 0 && !this.#pane.pilot.witness.busy) this.#pane.governor.release();
+  }
+
+  #keep(part: Partial<Purse>): void {
+    this.#shell.remember({ purse: { ...this.#purse, ...part } });
+  }
+}
