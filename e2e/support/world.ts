@@ -129,7 +129,8 @@ export class LoopHandle {
   }
 
   tmux(...args: string[]) {
-    const { tmux } = JSON.parse(readFileSync(join(this.dir, 'plate.json'), 'utf8'));
+    const plate = JSON.parse(readFileSync(join(this.dir, 'plate.json'), 'utf8'));
+    const { tmux } = plate.session ?? plate;
     return execFileSync(TMUX, ['-u', '-S', tmux.socket, ...args], {
       encoding: 'utf8',
       env: this.world.env,

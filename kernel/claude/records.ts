@@ -2,8 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type SessionFile, sessionFileSchema } from '../contract/claude.ts';
+import type { Tokens } from '../contract/goal-events.ts';
+import { answerLineSchema } from '../contract/stream.ts';
+import { addTokens, NO_TOKENS } from '../core/goal/budget.ts';
 import { wakeTag } from '../core/text.ts';
-import { linesBackwards, namesIn, readJson } from '../store/files.ts';
+import { linesBackwards, namesIn, parseJson, readJson } from '../store/files.ts';
 
 /** A wake that is still in doubt is among the last things in a transcript. */
 const TRANSCRIPT_CHARS_MAX = 32 * 1024 * 1024;
@@ -30,4 +33,23 @@ export function transcriptHasWake(path: string, nonce: string): boolean {
     if ((chars += line.length) > TRANSCRIPT_CHARS_MAX) break;
   }
   return false;
+}
+
+/** The tokens of the answers that came after the one with this id, and the id of the newest. */
+export function tokensSince(path: string, afterId: string | null): { tokens: Tokens; lastId: string | null } {
+  // An answer has a line for each of its blocks, and the last has its whole usage.
+  const usages = new Map<string, Tokens>();
+  let chars = 0;
+  for (const line of linesBackwards(path)) {
+    const { id, usage } = parseJson(line.includes('"usage"') ? line : null, answerLineSchema)?.message ?? {};
+    if (id === afterId || (chars += line.length) > TRANSCRIPT_CHARS_MAX) break;
+    if (id === undefined || usage === undefined || usages.has(id)) continue;
+    const { input_tokens: input = 0, output_tokens: output = 0 } = usage;
+    const { cache_read_input_tokens: cacheRead = 0, cache_creation_input_tokens: cacheWrite = 0 } = usage;
+    usages.set(id, { input, output, cacheRead, cacheWrite });
+  }
+  return {
+    tokens: [...usages.values()].reduce(addTokens, NO_TOKENS),
+    lastId: [...usages.keys()][0] ?? afterId,
+  };
 }

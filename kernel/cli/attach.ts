@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { once } from 'node:events';
 import { isatty } from 'node:tty';
 import { LoopError } from '../contract/errors.ts';
+import { sessionOf } from '../contract/plate.ts';
 import { type Loop, openLoop, paneOf } from '../fleet/loops.ts';
 import { attachCommand, Tmux } from '../mux/tmux.ts';
 import { pollFor } from '../store/waiting.ts';
@@ -32,7 +33,8 @@ async function detachKeys(own: Tmux, mux: string, outerSocket: string | null): P
 
 /** Shows the loop's pane in this terminal until the user detaches or the loop ends. Gives the loop as it is then. */
 export async function attach(loop: Loop): Promise<Loop> {
-  const { plate, paths } = loop;
+  const { paths } = loop;
+  const plate = sessionOf(loop.plate) ?? loop.plate;
   const { tmux, address, mux } = paneOf(loop, process.env);
   if (!hasTerminal())
     throw new LoopError(

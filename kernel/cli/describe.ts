@@ -39,7 +39,7 @@ export function loopTable(loops: LoopStatus[]): string[] {
   const rows = loops.map((loop) => [
     loop.name,
     loop.foreign ? 'foreign' : loop.state,
-    loop.state === 'stopped' || loop.kind === 'goal' ? '-' : loop.presence,
+    loop.state === 'stopped' || (loop.kind === 'goal' && loop.tmux === null) ? '-' : loop.presence,
     String(loop.queued),
     `$${loop.spendUsd.toFixed(2)}`,
     oneLine(loop.cwd),
@@ -84,6 +84,7 @@ export function statusLines(status: LoopStatus): string[] {
     ['folder', oneLine(status.cwd, 1000)],
     ['held', held === null ? null : oneLine(describeHold(held), 1000)],
     ...status.problems.map((problem): Fact => ['problem', oneLine(problem, 1000)]),
+    ['presence', goal !== null && tmux !== null ? `${status.presence} (${describeAfk(status)})` : null],
     ...(goal === null ? paneFacts(status) : goalFacts(status, goal)),
     ['processes', processes.length === 0 ? null : processes.join(', ')],
     [

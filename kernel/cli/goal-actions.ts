@@ -10,10 +10,12 @@ import {
   refuseTwin,
   resumeTarget,
 } from '../fleet/goal-requests.ts';
+import type { SeatRequest } from '../fleet/goal-seat.ts';
 import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/goals.ts';
 import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
-import { checkFlags } from '../goal/flags.ts';
+import { checkFlags, type GoalFlags } from '../goal/flags.ts';
 import { shellQuote } from '../store/run-command.ts';
+import { terminalSize } from './attach.ts';
 import { indented } from './goal-describe.ts';
 import { type FollowOptions, launch } from './goal-follow.ts';
 import { readStandardInput } from './input.ts';
@@ -37,6 +39,20 @@ export interface ResumeFlags extends RunOptions {
 }
 
 const { env } = process;
+/** `--attach` stands for the session backend. */
+function flagsOf(options: RunOptions & { backend?: string }): GoalFlags {
+  if (options.attach !== true) return checkFlags(options);
+  if ((options.backend ?? 'session') !== 'session')
+    throw new UsageError('--attach needs the session backend. Leave --backend out.');
+  return checkFlags({ ...options, backend: 'session' });
+}
+
+const seatOf = ({ attach }: RunOptions): SeatRequest => ({
+  flags: {},
+  claudeArgs: null,
+  size: attach === true ? terminalSize() : null,
+});
+
 const placeOf = ({ name, cwd }: RunOptions): Place => ({ root, env, here: currentFolder(), name, cwd });
 
 async function showDryRun(request: GoalRequest, options: JsonOption): Promise<void> {
@@ -62,18 +78,37 @@ export async function errand(given: string | undefined, options: ErrandOptions):
   if (given !== undefined && options.goal !== undefined)
     throw new UsageError('The goal is given twice. Put it in quotes, with or without --goal.');
   const written = given ?? options.goal;
-  const flags = checkFlags({ ...options, goal: written === '-' ? await readStandardInput() : written });
+  const worded = { ...options, goal: written === '-' ? await readStandardInput() : written };
+  const flags = flagsOf(worded);
   const request = errandRequest(placeOf(options), flags, options.save ?? null);
   if (request.sourceFile !== null) warn(`Saved ${shownPath(request.sourceFile, currentFolder())}`);
   if (options.dryRun === true) return showDryRun(request, options);
   refuseTwin(root, request);
-  await launch(() => startGoal(root, env, request), 'Started', options);
+  await launch(() => startGoal(root, env, { ...request, seat: seatOf(options) }), 'Started', options);
+}
+
+/** `start --goal`: a session as `start` would make it, with a goal in place of its sources of work. */
+export async function startWithGoal(
+  options: ErrandOptions & { verify?: string },
+  seat: SeatRequest,
+): Promise<void> {
+  const { goal, verify } = options;
+  const { CL_BUDGET: budget, ...flags } = seat.flags;
+  const checked = checkFlags({
+    goal: goal === '-' ? await readStandardInput() : goal,
+    verify,
+    budget,
+    backend: 'session',
+  });
+  const request = errandRequest(placeOf(options), checked, null);
+  refuseTwin(root, request);
+  await launch(() => startGoal(root, env, { ...request, seat: { ...seat, flags } }), 'Started', options);
 }
 
 export async function run(target: string, options: RunOptions): Promise<void> {
-  const request = await fileRequest(placeOf(options), target, checkFlags(options), options.sim ?? null);
+  const request = await fileRequest(placeOf(options), target, flagsOf(options), options.sim ?? null);
   for (const warning of request.sim === null ? warningsAbout(request.definition) : []) warn(warning);
-  await launch(() => startGoal(root, env, request), 'Started', options);
+  await launch(() => startGoal(root, env, { ...request, seat: seatOf(options) }), 'Started', options);
 }
 
 export async function dryRun(target: string, options: RunOptions): Promise<void> {

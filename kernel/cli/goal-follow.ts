@@ -6,6 +6,7 @@ import { dollars } from '../core/goal/budget.ts';
 import { oneLine } from '../core/text.ts';
 import { followGoal } from '../fleet/follow-goal.ts';
 import { isRunning, type Loop } from '../fleet/loops.ts';
+import { attach, hasTerminal } from './attach.ts';
 import { describeHold, statusLines } from './describe.ts';
 import { type JsonOption, report, say } from './output.ts';
 
@@ -64,8 +65,22 @@ class Narrator {
   }
 }
 
-function stillRunning(name: string): string[] {
-  return [`  follow it  claude-loop resume ${name}`, `  end it     claude-loop kill ${name}`];
+function stillRunning({ name, tmux }: LoopStatus): string[] {
+  return [
+    ...(tmux === null ? [] : [`  sit in     claude-loop attach ${name}`]),
+    `  follow it  claude-loop resume ${name}`,
+    `  end it     claude-loop kill ${name}`,
+  ];
+}
+
+function sumUp({ status }: Loop, detached: boolean, options: JsonOption): void {
+  process.exitCode = status.outcome === 'done' ? 0 : 1;
+  report(
+    options,
+    status,
+    '',
+    ...(detached ? [`${status.name} keeps running.`, ...stillRunning(status)] : statusLines(status)),
+  );
 }
 
 /** Starts or resumes a goal, and follows it unless told not to. The exit code is 0 only for `done`. */
@@ -81,8 +96,14 @@ export async function launch(
   const started = await begin();
   const { name, cwd, goal } = started.status;
   const opening = `${verb} ${name} in ${oneLine(cwd, 1000)}${goal?.sim == null ? '' : ', as a simulation'}.`;
+  const seated = started.status.tmux !== null;
   if (options.detach === true || options.attach === false)
-    return report(options, started.status, opening, ...stillRunning(name));
+    return report(options, started.status, opening, ...stillRunning(started.status));
+  if (seated && options.attach === true && options.json !== true && hasTerminal()) {
+    say(opening);
+    const left = await attach(started);
+    return sumUp(left, isRunning(left) && left.status.outcome === null, options);
+  }
 
   const narrator = options.json === true ? null : new Narrator(started.status);
   if (narrator !== null) say(`${opening} Ctrl-C leaves it running.`);
@@ -92,13 +113,5 @@ export async function launch(
     onEvent: (event) => narrator?.onEvent(event),
     onStatus: (status) => narrator?.onStatus(status),
   });
-  const { status } = loop;
-  process.exitCode = status.outcome === 'done' ? 0 : 1;
-  const detached = interrupt.signal.aborted && isRunning(loop);
-  report(
-    options,
-    status,
-    '',
-    ...(detached ? [`${name} keeps running.`, ...stillRunning(name)] : statusLines(status)),
-  );
+  sumUp(loop, interrupt.signal.aborted && isRunning(loop), options);
 }

@@ -26,13 +26,14 @@ export function addRunFlags(command: Command): Command {
       collect,
     )
     .option('--model <model>', "the agent's model")
+    .option('--attach', 'sit in on it: Claude works in a terminal where you can take over')
     .option('-d, --detach', 'leave it running in the background')
     .option('--no-attach', 'the same as --detach');
 }
 
 function addStartFlags(command: Command): Command {
   return addRunFlags(command)
-    .option('--backend <backend>', 'cli, sdk or mock')
+    .option('--backend <backend>', 'cli, sdk, session or mock')
     .option('--worktree', 'work in a git worktree, and leave this folder alone')
     .option('--name <name>', "the loop's name")
     .option('--cwd <folder>', 'the folder to work in')

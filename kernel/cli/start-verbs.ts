@@ -33,6 +33,8 @@ interface StartOptions extends AttachOptions {
   zen?: boolean;
   aiballToken?: string;
   resumeMode?: string;
+  goal?: string;
+  verify?: string;
 }
 
 function addAttachFlags(command: Command): Command {
@@ -104,6 +106,14 @@ async function start(
   const attaching = willAttach(options);
   const cwd = options.cwd ?? currentFolder();
   const size = attaching ? terminalSize() : null;
+  if (options.goal !== undefined || options.verify !== undefined) {
+    const { startWithGoal } = await import('./goal-actions.ts');
+    const name = named ?? options.name;
+    return startWithGoal(
+      { ...options, ...(name !== undefined && { name }), attach: attaching },
+      { flags, claudeArgs, size },
+    );
+  }
   const request = {
     name: named ?? options.name ?? null,
     cwd,
@@ -145,6 +155,8 @@ export function addStartVerbs(program: Command, claudeArgs: string[]): void {
     .argument('[name]', "the loop's name (default: made from the folder)")
     .option('--name <name>', 'the same as [name]')
     .option('--cwd <folder>', 'the folder to work in')
+    .option('--goal <text>', 'work on this until --verify passes, within --budget')
+    .option('--verify <command>', 'exits 0 when the goal is met')
     .option('--force', 'start even though this folder has a loop of the same agent')
     .option('--zen', 'begin with zen on, so that nothing wakes it')
     .option('--aiball-token <token>', 'kept in memory only; AIBALL_TOKEN keeps it off the command line too')

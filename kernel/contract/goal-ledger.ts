@@ -114,6 +114,10 @@ export const ledgerSchema = z.object({
   /** Empty until the strategy has laid them out. */
   lanes: z.array(laneSchema).default([]),
   flights: z.array(flightSchema).default([]),
+  /** How far the ledger has followed an interactive session's spend, and its transcript. */
+  seat: z
+    .object({ spendUsd: usd.nullable().default(null), lastAnswerId: z.string().nullable().default(null) })
+    .prefault({}),
   nextPollAtMs: z.number().nullable().default(null),
   lastVerdict: verdictSchema.nullable().default(null),
   lastSaid: z.string().nullable().default(null),

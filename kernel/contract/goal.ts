@@ -120,7 +120,7 @@ const mockStepSchema = z.strictObject({
 export type MockStep = z.infer<typeof mockStepSchema>;
 
 const runnerSchema = z.strictObject({
-  backend: z.enum(['cli', 'sdk', 'mock']).default('cli'),
+  backend: z.enum(['cli', 'sdk', 'session', 'mock']).default('cli'),
   model: argument(200).nullable().default(null),
   permissionMode: z.enum(PERMISSION_MODES).default('dontAsk'),
   /** No other tool exists for the agent. Null is: read, edit, write, search, the verifier's command and local git. */

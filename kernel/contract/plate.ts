@@ -71,6 +71,8 @@ const goalPlateSchema = baseSchema.extend({
   ),
   sourceFile: z.string().nullable(),
   sim: simSchema.nullable(),
+  /** With the `session` backend. `ownPermissions` leaves Claude's tools to the user's settings. */
+  session: sessionPlateSchema.extend({ ownPermissions: z.boolean() }).nullable().default(null),
 });
 export type GoalPlate = z.infer<typeof goalPlateSchema>;
 
@@ -81,6 +83,11 @@ export const plateSchema = z.discriminatedUnion('kind', [
   goalPlateSchema,
 ]);
 export type Plate = z.infer<typeof plateSchema>;
+
+/** The interactive session that we run for this loop: a session loop's, or a goal's. */
+export function sessionOf(plate: Plate): SessionPlate | null {
+  return plate.kind === 'session' ? plate : plate.kind === 'goal' ? plate.session : null;
+}
 
 /** A loop that lives in a tmux pane. */
 export type PanePlate = SessionPlate | WatchPlate;

@@ -58,9 +58,20 @@ const resultSchema = z.object({
 });
 export type StreamResult = z.infer<typeof resultSchema>;
 
+const windowSchema = z.object({ utilization: z.number(), resetsAt: z.number() }).optional().catch(undefined);
+
+/** A transcript keeps each answer as the stream has it. */
+export const answerLineSchema = z.object({ type: z.literal('assistant'), message: messageSchema });
+
 export const streamLineSchema = z.discriminatedUnion('type', [
   resultSchema,
   z.object({ type: z.literal('assistant'), message: messageSchema, parent_tool_use_id: text, error: text }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({
+      unifiedWindows: z.object({ five_hour: windowSchema, seven_day: windowSchema }),
+    }),
+  }),
   z.object({ type: z.literal('user'), message: messageSchema }),
   z.object({
     type: z.literal('stream_event'),

@@ -65,7 +65,7 @@ export interface Verdict {
 }
 
 /** Only the user can lift these. */
-const ENDLESS_LIMITS = ['budget', 'bad-limits'];
+const ENDLESS_LIMITS = ['budget', 'bad-limits', 'no-hooks'];
 
 export function hold(reason: string, text: string, untilMs: number | null = null): Hold {
   return { reason, text, until: isoTime(untilMs) };

@@ -101,7 +101,12 @@ function problemFacts({ problems }: LoopStatus, { runId }: NoticeSubject): Fact[
 function waitingFacts({ runId, ending, status }: NoticeSubject): Fact[] {
   const { name, kind, held, afk, afkKey, workWaiting } = status;
   const zen = held?.reason === 'zen';
-  if (ending !== null || !(workWaiting || kind === 'goal') || !(zen || afk.mode === 'forever')) return [];
+  if (
+    ending !== null ||
+    !(workWaiting || (kind === 'goal' && status.outcome === null)) ||
+    !(zen || afk.mode === 'forever')
+  )
+    return [];
   const body = zen
     ? held.text
     : `You are holding it. Let it go on with ${afkKey}, or with: claude-loop afk ${name}`;
@@ -110,7 +115,7 @@ function waitingFacts({ runId, ending, status }: NoticeSubject): Fact[] {
 
 /** They stand after the run has ended too, so that what is told does not depend on how fast it ended. */
 function goalFacts(
-  { goal, spendUsd, outcome, detail }: LoopStatus,
+  { goal, spendUsd, outcome, detail, tmux }: LoopStatus,
   { runId, ending }: NoticeSubject,
 ): Fact[] {
   if (goal === null) return [];
@@ -126,11 +131,25 @@ function goalFacts(
     const title = 'has spent 80% of its budget';
     facts.push({ type: 'budget', key: `${goalId} budget ${budgetUsd}`, title, body: spent });
   }
-  if (ending !== null && outcome !== null) {
-    const body = `${(detail ?? ending.text).replace(/\.$/, '')}. ${spent}`;
-    facts.push({ type: 'finished', key: `${runId} finished`, title: OUTCOME_TITLES[outcome], body });
+  // A goal's session can outlast it.
+  if (outcome !== null && (ending !== null || tmux !== null)) {
+    const body = `${(detail ?? ending?.text ?? 'It has ended').replace(/\.$/, '')}. ${spent}`;
+    facts.push({
+      type: 'finished',
+      key: `${runId} finished ${iteration} ${budgetUsd}`,
+      title: OUTCOME_TITLES[outcome],
+      body,
+    });
   }
   return facts;
+}
+
+function sessionBudgetFacts({ budget }: LoopStatus, { runId }: NoticeSubject): Fact[] {
+  if (budget?.usd == null || budget.spentUsd < budget.usd * BUDGET_SHARE) return [];
+  const body = `${usd(budget.spentUsd)} of ${usd(budget.usd)} spent.`;
+  return [
+    { type: 'budget', key: `${runId} budget ${budget.usd}`, title: 'has spent 80% of its budget', body },
+  ];
 }
 
 function endingFacts(
@@ -155,6 +174,7 @@ export function noticesFor(status: LoopStatus, subject: NoticeSubject, autostart
     ...problemFacts(status, subject),
     ...waitingFacts(subject),
     ...goalFacts(status, subject),
+    ...sessionBudgetFacts(status, subject),
     ...endingFacts(status, subject, autostart),
   ].map((fact) => ({ untilMs, ...fact, loop, title: `${loop} ${fact.title}`, typing: presence === 'stop' }));
 }

@@ -30,7 +30,8 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
   };
   const command = async (name: string, request: Request): Promise<LoopStatus> => {
     superviseIfLeftAlone([openLoop(root, name)]);
-    if (openLoop(root, name).plate.kind === 'goal')
+    const { plate } = openLoop(root, name);
+    if (plate.kind === 'goal' && plate.session === null && request.verb !== 'override')
       throw new UsageError(
         `${request.verb} is for loops with a terminal, and ${name} is a goal. To hold it: claude-loop zen ${name}`,
       );

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type JournalLine, journalLineSchema } from '../contract/events.ts';
+import { sessionOf } from '../contract/plate.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { parseJson } from '../store/files.ts';
 import { followLines } from '../store/follow.ts';
@@ -20,6 +21,10 @@ function waitsForUser({ state, held }: LoopStatus): boolean {
   return state === 'needs-you' && held?.reason !== 'outage';
 }
 
+function outlastsGoal({ plate, status }: Loop): boolean {
+  return sessionOf(plate) !== null && status.outcome !== null;
+}
+
 /** Tells what a goal does until it ends, needs its user or the signal aborts. Gives the loop as it is then. */
 export async function followGoal({ paths }: Loop, follower: Follower): Promise<Loop> {
   const { sinceMs, signal } = follower;
@@ -32,7 +37,7 @@ export async function followGoal({ paths }: Loop, follower: Follower): Promise<L
   try {
     for (;;) {
       const loop = openLoop(paths.root, paths.name);
-      if (signal.aborted || !isRunning(loop) || waitsForUser(loop.status)) return loop;
+      if (signal.aborted || !isRunning(loop) || waitsForUser(loop.status) || outlastsGoal(loop)) return loop;
       follower.onStatus(loop.status);
       await delay(LOOK_MS);
     }

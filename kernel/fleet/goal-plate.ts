@@ -11,6 +11,7 @@ import { requireProxy } from '../goal/invocation.ts';
 import { checkCron } from '../sources/cron.ts';
 import { isLoopName, type LoopPaths, loopPaths } from '../store/paths.ts';
 import { freshOverrides, resolveSettings } from './config/loop-config.ts';
+import type { SeatRequest } from './goal-seat.ts';
 import { nameFrom, realFolder } from './start.ts';
 
 export interface GoalRequest {
@@ -22,6 +23,7 @@ export interface GoalRequest {
   sim: Sim | null;
   /** Those that the definition has in place of its file's values. */
   flags?: GoalFlags;
+  seat?: SeatRequest;
 }
 
 export function goalPaths(root: string, { name, definition }: GoalRequest): LoopPaths {
@@ -64,6 +66,7 @@ export function goalPlate(
       sourceFile,
       sim,
     },
+    session: null,
     runId: randomUUID(),
     startedAt: new Date().toISOString(),
     credentialNames: real ? credentialNames(env) : [],

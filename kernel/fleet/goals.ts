@@ -27,9 +27,11 @@ import { type LoopPaths, loopPaths } from '../store/paths.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { entrust } from './daemon.ts';
 import { goalPaths, goalPlate, type GoalRequest } from './goal-plate.ts';
+import { isSeated, planSeat, sameSeat, type SeatLaunch, seatRequestOf } from './goal-seat.ts';
 import { forgetEnvironment, loopEnvironment, requireCredentials } from './kernels.ts';
 import { stopLoop } from './lifecycle.ts';
 import { isRunning, type Loop, openLoop } from './loops.ts';
+import { replaceKernel } from './replace-kernel.ts';
 import { launchLoop, predecessor, realFolder } from './start.ts';
 
 export { askClaude, type Question } from '../claude/ask.ts';
@@ -79,11 +81,13 @@ async function launchGoal(
   paths: LoopPaths,
   plate: GoalPlate,
   env: Environment,
+  seat: SeatLaunch | null,
   prepare: () => Promise<void>,
 ): Promise<Loop> {
-  const { loop } = await launchLoop(paths, plate, env, async () => {
+  const { loop } = await launchLoop(paths, plate, seat?.env ?? env, async () => {
     await prepare();
-    writePlate(paths, plate);
+    if (seat === null) writePlate(paths, plate);
+    else await seat.run();
   });
   forgetEnvironment(paths);
   if (isRunning(loop)) await entrust(paths.root, env, paths.name);
@@ -115,7 +119,8 @@ export async function startGoal(
       `${name} is unfinished on the branch ${found.ref.replace(/^refs\/\w+\//, '')}. Carry on with: claude-loop resume ${request.sourceFile ?? name}, or choose another --name.`,
     );
   const repository = sim === null ? await planRepository(paths, definition, cwd, env) : null;
-  return launchGoal(paths, plate, env, async () => {
+  const seat = isSeated(plate) ? planSeat(paths, plate, env, false, request.seat) : null;
+  return launchGoal(paths, plate, env, seat, async () => {
     // Another start may have come first.
     refuseUnfinished(paths);
     const earlier = predecessor(paths, 'goal');
@@ -219,11 +224,14 @@ export async function resumeGoal(
   const paths = typeof target === 'string' ? loopPaths(root, target) : goalPaths(root, target);
   const { request, ledger, found } = await findGoal(paths, given, withoutParentMarkers(callerEnv));
   const loop = predecessor(paths, 'goal') === null ? null : openLoop(root, paths.name);
-  if (loop !== null && callerEnv[MARK_VARIABLE]?.startsWith(loop.plate.runId) === true)
+  const isOwn = loop !== null && callerEnv[MARK_VARIABLE]?.startsWith(loop.plate.runId) === true;
+  if (isOwn || callerEnv.CL_STATE_DIR === paths.dir)
     throw new LoopError(`${paths.name} cannot be resumed, approved or given more by a command of its own.`);
   const running = loop !== null && isRunning(loop);
   // A kernel that waits for a credential or a login is given this caller's.
-  const wanting = loop?.status.state === 'needs-you' && loop.status.held?.reason !== 'gate';
+  const last = loop?.plate.kind === 'goal' ? loop.plate : null;
+  const wanting =
+    loop?.status.state === 'needs-you' && loop.status.held?.reason !== 'gate' && last?.session === null;
   const env = withoutParentMarkers(
     (running && !wanting ? await loopEnvironment(loop, callerEnv) : null) ?? callerEnv,
   );
@@ -234,7 +242,8 @@ export async function resumeGoal(
   const grants =
     answersGate(options) ||
     (options.budgetUsd ?? options.maxIterations ?? options.model ?? options.allowTools?.[0]) !== undefined;
-  const healthy = running && !wanting && loop.status.held?.reason !== 'no-kernel';
+  const healthy =
+    running && !wanting && ledger.conclusion === null && loop.status.held?.reason !== 'no-kernel';
   const done = ledger.conclusion?.outcome === 'done';
   const rereads = given !== null && loop?.status.held?.reason === 'gate';
   if (loop !== null && found === null && (done || (healthy && !grants && !rereads))) return loop;
@@ -247,17 +256,30 @@ export async function resumeGoal(
   if (loop?.plate.kind === 'goal' && given !== null && answersGate(options))
     refuseChanged(loop.plate, plate, ledger, options);
   if (loop !== null) requireCredentials(loop.plate, env);
-  if (running) await stopLoop(root, env, paths.name);
-  return launchGoal(paths, plate, env, async () => {
+  const carryOn = async (): Promise<void> => {
     // Read again, as stopping has settled what was in flight.
     const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
     if (found !== null) latest.repository = await restoreRepository(paths, found, plate.cwd, env);
+    // The session's own total is of another machine.
+    if (found !== null) latest.seat.spendUsd = null;
     if (given !== null) latest.codeHash = codeHashOf(plate);
     const answered = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
     new Books(paths, plate.definition, latest).save();
     appendEvent(paths.journal, runBegan(plate, latest, true));
     if (answered !== null) appendEvent(paths.journal, answered);
-  });
+  };
+  // Someone may be sitting in, so Claude stays unless it needs other arguments.
+  if (running && last?.session != null && isSeated(plate) && sameSeat(last.definition, plate.definition)) {
+    return replaceKernel(paths, env, async () => {
+      await carryOn();
+      writePlate(paths, { ...last, definition: plate.definition, sourceFile: plate.sourceFile });
+    });
+  }
+  const seat = isSeated(plate)
+    ? planSeat(paths, plate, env, true, last === null ? undefined : seatRequestOf(last))
+    : null;
+  if (running) await stopLoop(root, env, paths.name);
+  return launchGoal(paths, plate, env, seat, carryOn);
 }
 
 export async function dryRunGoal(

@@ -37,8 +37,12 @@ async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[
       return [shell, new WatchDriver(shell)];
     }
     case 'goal': {
-      const { GoalDriver } = await import('../goal/driver.ts');
+      const [{ GoalDriver }, { SeatedDriver }] = [
+        await import('../goal/driver.ts'),
+        await import('./seated-driver.ts'),
+      ];
       const shell = new KernelShell(paths, plate, env, log);
+      if (plate.session !== null) return [shell, new SeatedDriver(shell, plate.session)];
       return [shell, new GoalDriver(shell)];
     }
   }

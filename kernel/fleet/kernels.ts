@@ -3,7 +3,7 @@ import { addedCredentials, type Environment, missingCredentials } from '../claud
 import { loginEnvironment } from '../claude/login-environment.ts';
 import { LoopError } from '../contract/errors.ts';
 import { toClientSchema, type ToKernel } from '../contract/messages.ts';
-import type { Plate } from '../contract/plate.ts';
+import { type Plate, sessionOf } from '../contract/plate.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
 import { exchange } from '../loop/socket-client.ts';
 import { type Lock, tryLock } from '../store/lock.ts';
@@ -24,9 +24,10 @@ async function liveEnvironment(
   { paths, plate, snapshot }: Loop,
   env: NodeJS.ProcessEnv,
 ): Promise<Environment | null> {
+  const session = sessionOf(plate);
   const fromServer =
-    plate.kind === 'session'
-      ? await tmuxOf(plate, env)
+    session !== null
+      ? await tmuxOf(session, env)
           .environment()
           .catch(() => null)
       : null;

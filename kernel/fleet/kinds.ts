@@ -1,7 +1,7 @@
 // What the fleet must know about each kind of loop when its kernel cannot be asked.
 import { existsSync } from 'node:fs';
 import type { Conclusion } from '../contract/goal-ledger.ts';
-import type { PanePlate, Plate } from '../contract/plate.ts';
+import { type PanePlate, type Plate, sessionOf } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
 import { tearDown } from '../loop/ending.ts';
 import { Tmux } from '../mux/tmux.ts';
@@ -15,16 +15,12 @@ export function tmuxOf(plate: PanePlate, env: NodeJS.ProcessEnv): Tmux {
 
 /** Whether a new kernel would find anything to carry on with. */
 export function outlivesKernel(plate: Plate, { processes: { proxy, claude } }: Snapshot): boolean {
-  switch (plate.kind) {
-    case 'session':
-      return proxy === null && claude === null
-        ? existsSync(plate.tmux.socket)
-        : isAlive(proxy) || isAlive(claude);
-    case 'watch':
-      return plate.watch.owner === null || isAlive(plate.watch.owner);
-    case 'goal':
-      return true;
-  }
+  const session = sessionOf(plate);
+  if (session !== null)
+    return proxy === null && claude === null
+      ? existsSync(session.tmux.socket)
+      : isAlive(proxy) || isAlive(claude);
+  return plate.kind !== 'watch' || plate.watch.owner === null || isAlive(plate.watch.owner);
 }
 
 /**
@@ -39,7 +35,8 @@ export async function sweepLoop(
   conclusion: Conclusion | null = null,
 ): Promise<Snapshot> {
   sweepChildren(paths.children);
-  if (plate.kind === 'session') await tearDown(tmuxOf(plate, env), paths, snapshot.processes);
+  const session = sessionOf(plate);
+  if (session !== null) await tearDown(tmuxOf(session, env), paths, snapshot.processes);
   if (plate.kind !== 'goal') return snapshot;
   const { sweepGoal } = await import('../goal/at-rest.ts');
   return { ...snapshot, status: { ...snapshot.status, ...(await sweepGoal(paths, plate, env, conclusion)) } };

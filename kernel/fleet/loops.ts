@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { LoopError, UsageError } from '../contract/errors.ts';
-import type { Plate } from '../contract/plate.ts';
+import { type Plate, sessionOf } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
 import type { LoopStatus, TmuxAddress } from '../contract/status.ts';
 import { hold } from '../core/holds.ts';
@@ -124,7 +124,8 @@ export function paneOf(
   loop: Loop,
   env: NodeJS.ProcessEnv,
 ): { tmux: Tmux; address: TmuxAddress; mux: string } {
-  const { plate, status } = loop;
+  const { status } = loop;
+  const plate = sessionOf(loop.plate) ?? loop.plate;
   if (plate.kind === 'goal')
     throw new UsageError(`${plate.name} is a goal, which has no pane. See: claude-loop trace ${plate.name}`);
   requireRunning(loop);

@@ -1,24 +1,19 @@
 // `reload`, `restart` and `resume`: a new kernel, or a whole new run, from a loop's plate.
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
-import { LoopError, UsageError } from '../contract/errors.ts';
+import { UsageError } from '../contract/errors.ts';
 import type { SessionPlate } from '../contract/plate.ts';
-import { askKernel } from '../loop/socket-client.ts';
 import { type Launch, planLaunch, prepareWakes } from '../session/launch.ts';
 import type { Variables } from '../store/env-file.ts';
 import { writePlate } from '../store/loop-files.ts';
-import { isAlive } from '../store/processes.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
-import { pollFor } from '../store/waiting.ts';
 import { configure, storedOverrides, withChanges } from './config/loop-config.ts';
 import { resumeGoal } from './goals.ts';
-import { loopEnvironment, requireCredentials, seizeLoop, spawnKernel } from './kernels.ts';
+import { loopEnvironment, requireCredentials } from './kernels.ts';
 import { stopLoop } from './lifecycle.ts';
-import { FIRST_KERNEL_MS, isRunning, type Loop, openLoop, requireRunning } from './loops.ts';
+import { isRunning, type Loop, openLoop, requireRunning } from './loops.ts';
+import { replaceKernel } from './replace-kernel.ts';
 import { launchLoop, launchSession, realFolder } from './start.ts';
-
-const RETIRE_ANSWER_MS = 2000;
 
 async function relaunchSession(
   loop: Loop,
@@ -110,21 +105,7 @@ export async function reloadLoop(
   const env = (await loopEnvironment(loop, callerEnv)) ?? withoutParentMarkers(callerEnv);
   // Before the old kernel goes, since the supervisor may start the new one.
   reconfigure(loop, changes, env)();
-  const old = openLoop(root, name).snapshot.processes.kernel;
-  const retired =
-    isAlive(old) && (await askKernel(paths.socket, { verb: 'retire' }, RETIRE_ANSWER_MS)) !== null;
-  if (!retired || (await pollFor(RETIRE_ANSWER_MS, () => !isAlive(old))) === null)
-    (await seizeLoop(paths, 0)).release();
-  spawnKernel(paths, env);
-  const settled = await pollFor(FIRST_KERNEL_MS, async () => {
-    if (!existsSync(paths.plate) || openLoop(root, name).snapshot.ending !== null) return true;
-    const status = await askKernel(paths.socket, { verb: 'status' });
-    return status !== null && status.pids.kernel !== old?.pid;
-  });
-  if (settled === null)
-    throw new LoopError(`The new kernel of ${name} did not start. See why in ${paths.log}`);
-  ensureSupervisor(root, env);
-  return requireRunning(openLoop(root, name));
+  return requireRunning(await replaceKernel(paths, env));
 }
 
 /** `reload --set`, for a loop that may be stopped: its next start then has the changes. */

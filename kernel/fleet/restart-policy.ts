@@ -1,6 +1,6 @@
 // When a loop that has ended comes back by itself.
 import { uptime } from 'node:os';
-import type { Plate } from '../contract/plate.ts';
+import { type Plate, sessionOf } from '../contract/plate.ts';
 import type { Snapshot } from '../contract/snapshot.ts';
 
 /** The wait before each restart. After more crashes than this, another try would only burn money. */
@@ -10,9 +10,13 @@ const CRASH_WINDOW_MS = 10 * 60_000;
 export type Sequel = { kind: 'restart'; delayMs: number } | { kind: 'escalate'; text: string };
 
 /** What follows a loop's end; null when it is what the user wanted, or what they are looking at. */
-export function sequelOf(plate: Plate, { ending, history, pilot }: Snapshot, nowMs: number): Sequel | null {
+export function sequelOf(
+  plate: Plate,
+  { ending, history, pilot, status }: Snapshot,
+  nowMs: number,
+): Sequel | null {
   const { config } = plate;
-  if (ending === null) return null;
+  if (ending === null || status.outcome !== null) return null;
   const escalate: Sequel = { kind: 'escalate', text: ending.text };
   if (ending.cause === 'killed' || ending.cause === 'lost') {
     const comesBack = config.autostart && ending.cause === 'lost';
@@ -21,7 +25,7 @@ export function sequelOf(plate: Plate, { ending, history, pilot }: Snapshot, now
   if (ending.cause !== 'crashed') return null;
   const crashes = history.crashesAtMs.filter((atMs) => nowMs - atMs < CRASH_WINDOW_MS).length;
   // `start` reports a Claude that cannot boot. One that cannot boot after a crash has nobody to see it.
-  if (!pilot.sealed && !(plate.kind === 'session' && plate.continuesTurn && crashes > 1)) return null;
+  if (!pilot.sealed && !(sessionOf(plate)?.continuesTurn === true && crashes > 1)) return null;
   const delayMs = RESTART_DELAYS_MS[Math.max(0, crashes - 1)];
   return config.restart === 'on-failure' && delayMs !== undefined ? { kind: 'restart', delayMs } : escalate;
 }

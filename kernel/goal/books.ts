@@ -18,12 +18,15 @@ export class Books {
   readonly ledger: Ledger;
   readonly #paths: LoopPaths;
   readonly #guardrails: GoalDefinition['guardrails'];
+  /** A session's cost is read one request late. */
+  readonly #headrooms: number;
   readonly #meters = new Map<string, Meter>();
 
-  constructor(paths: LoopPaths, { guardrails }: GoalDefinition, ledger: Ledger) {
+  constructor(paths: LoopPaths, { guardrails, runner }: GoalDefinition, ledger: Ledger) {
     this.ledger = ledger;
     this.#paths = paths;
     this.#guardrails = guardrails;
+    this.#headrooms = runner.backend === 'session' ? 2 : 1;
   }
 
   /** Throws if the disk refuses, since nothing may be spent that is not on it. */
@@ -48,7 +51,7 @@ export class Books {
   }
 
   get headroomUsd(): number {
-    return headroomUsd(this.#guardrails, this.dearestUsd);
+    return headroomUsd(this.#guardrails, this.dearestUsd) * this.#headrooms;
   }
 
   /** The spend, with the requests of running agents that have ended. */
@@ -97,21 +100,35 @@ export class Books {
     return { ...charge, costUsd: roundUsd(charge.costUsd), assumedUsd: roundUsd(charge.assumedUsd) };
   }
 
+  /** Adds what a session has spent since its total was last given, and gives that. */
+  followSession(totalUsd: number): number {
+    const { seat, lanes } = this.ledger;
+    const addedUsd = Math.max(0, roundUsd(totalUsd - (seat.spendUsd ?? totalUsd)));
+    seat.spendUsd = Math.max(totalUsd, seat.spendUsd ?? 0);
+    this.#spend(addedUsd, lanes[0]);
+    this.save();
+    return addedUsd;
+  }
+
   /** Turns a reservation into spend, in one write. */
   close(flight: Flight, charge: Charge): void {
     const { ledger } = this;
     const lane = flight.role === 'agent' ? ledger.lanes[flight.lane] : undefined;
-    ledger.spendUsd = roundUsd(ledger.spendUsd + charge.costUsd);
+    if (charge.booked !== true) this.#spend(charge.costUsd, lane);
     ledger.assumedUsd = roundUsd(ledger.assumedUsd + charge.assumedUsd);
     ledger.tokens = addTokens(ledger.tokens, charge.tokens);
     ledger.dearestUsd = Math.max(ledger.dearestUsd, charge.dearestUsd);
     ledger.rates = { ...ledger.rates, ...charge.rates };
     ledger.flights = ledger.flights.filter(({ id }) => id !== flight.id);
-    if (lane?.tick != null) lane.tick.spentUsd += charge.costUsd;
     // A conversation that was killed before its first answer can be neither resumed nor begun again.
     if (lane !== undefined && this.meterOf(flight).answered) lane.sessionId = flight.sessionId;
     this.save();
     this.#meters.delete(flight.id);
     rmSync(join(this.#paths.flights, flight.id), { recursive: true, force: true });
+  }
+
+  #spend(usd: number, lane: Lane | undefined): void {
+    this.ledger.spendUsd = roundUsd(this.ledger.spendUsd + usd);
+    if (lane?.tick != null) lane.tick.spentUsd += usd;
   }
 }

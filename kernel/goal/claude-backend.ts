@@ -4,11 +4,13 @@ import type { HookPayload } from '../contract/claude.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { Flight } from '../contract/goal-ledger.ts';
 import type { GoalPlate } from '../contract/plate.ts';
-import { streamLineSchema } from '../contract/stream.ts';
+import { type StreamLine, streamLineSchema } from '../contract/stream.ts';
 import { nativeCapUsd } from '../core/goal/budget.ts';
 import type { Meter } from '../core/goal/meter.ts';
 import { toolRules } from '../core/goal/tool-rules.ts';
+import type { Quota } from '../core/recovery/policy.ts';
 import { oneLine } from '../core/text.ts';
+import { refusal } from '../loop/hook-replies.ts';
 import { lastLines, parseJson, writeAtomic } from '../store/files.ts';
 import { followLines } from '../store/follow.ts';
 import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
@@ -24,12 +26,22 @@ import {
   type TurnResult,
 } from './run.ts';
 import { Tracer } from './tracer.ts';
-import { refusal, Warden } from './warden.ts';
+import { Warden } from './warden.ts';
 
 /** On SIGINT Claude ends its tools and reports its cost. */
 const INTERRUPT_GRACE_MS = 3000;
 const NO_HOOKS =
   'Claude Code ran without our hooks, so the budget and the gates could not hold. Look for safe or bare mode, or a managed policy against hooks.';
+
+/** The same figures as a status line gives. */
+function quotaIn({ rate_limit_info: info }: Extract<StreamLine, { type: 'rate_limit_event' }>): Quota {
+  const windows = Object.entries(info.unifiedWindows).flatMap(([name, window]) =>
+    window === undefined
+      ? []
+      : [[name, { used_percentage: window.utilization * 100, resets_at: window.resetsAt }] as const],
+  );
+  return Object.fromEntries(windows);
+}
 
 export const markOf = ({ runId }: GoalPlate, flight: Flight): string => `${runId}/${flight.id}`;
 
@@ -96,6 +108,7 @@ export class ClaudeBackend implements Backend {
       const line = parseJson(text, streamLineSchema);
       if (line === null) return;
       meter.see(line);
+      if (line.type === 'rate_limit_event') run.governor.noteQuota(quotaIn(line), true);
       if (unhooked()) signal(flight.process, 'SIGKILL');
       if (turn.judge === null) for (const event of tracer.eventsOf(line)) run.record(event);
       if (line.type === 'stream_event') run.alive(lane);

@@ -24,13 +24,18 @@ export class Dispatcher {
   async admit(lane: Lane, role: Flight['role']): Promise<Flight | null> {
     const run = this.#run;
     const { books, recovery } = run;
+    // A session keeps to the fleet's limits by itself.
+    const seated = run.plate.session !== null && role === 'agent';
     // What another agent holds in reserve may yet come back.
-    const ready = (): boolean => (books.hasRoom ? !run.held() : books.ledger.flights.length === 0);
+    const ready = (): boolean =>
+      books.hasRoom ? (seated ? !run.held() : run.mayRequest()) : books.ledger.flights.length === 0;
     do await run.until(ready);
     while (!ready());
     if (!books.hasRoom) return null;
     if (recovery.due) recovery.tell('sent');
-    return books.open(lane, role, (role === 'agent' ? lane.sessionId : null) ?? randomUUID());
+    const flight = books.open(lane, role, (role === 'agent' ? lane.sessionId : null) ?? randomUUID());
+    run.changed();
+    return flight;
   }
 
   /** `note` changes the ledger in the same write that charges the turn. */
@@ -42,6 +47,10 @@ export class Dispatcher {
     const { end, charge } = result;
     note(result);
     run.books.close(flight, charge);
+    if (charge.booked === true) {
+      run.changed();
+      return result;
+    }
     if (charge.costUsd > 0) run.record({ type: 'spend', usd: charge.costUsd });
     if (end.kind === 'finished' || charge.costUsd > charge.assumedUsd) run.recovery.tell('succeeded');
     const full = end.kind === 'api-error' && diagnose(end.failure, undefined, Date.now()).cause === 'context';

@@ -13,7 +13,9 @@ import { formatDuration, isoTime } from '../core/clock.ts';
 import { Detectors } from '../core/detectors.ts';
 import { hold } from '../core/holds.ts';
 import { oneLine } from '../core/text.ts';
+import { Governor } from '../loop/governor.ts';
 import { openRecovery } from '../loop/open-recovery.ts';
+import type { Seat } from '../loop/seat.ts';
 import type { Driver, KernelShell } from '../loop/shell.ts';
 import { Inbox } from '../store/inbox.ts';
 import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
@@ -23,7 +25,8 @@ import { Books, readLedger } from './books.ts';
 import { ClaudeBackend } from './claude-backend.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { MockBackend } from './mock-backend.ts';
-import type { Run } from './run.ts';
+import type { Backend, Run } from './run.ts';
+import { SeatedBackend } from './seated-backend.ts';
 import { ledgerStatus } from './status.ts';
 import { pursue } from './strategies.ts';
 import { Vault } from './vault.ts';
@@ -44,20 +47,33 @@ export class GoalDriver implements Driver {
   readonly #stop = new AbortController();
   readonly #problems = new Map<string, string>();
   readonly #tasks = new Set<{ detail: string }>();
+  readonly #seat: Seat | null;
+  readonly #seated: SeatedBackend | null;
+  readonly #concluded: ((conclusion: Conclusion) => void) | undefined;
   readonly #lacking: string | null;
   #change = Promise.withResolvers<null>();
   #work: Promise<void> = Promise.resolve();
   /** Why the run is being ended from outside its lanes. */
   #verdict: Conclusion | null = null;
   #atGate = false;
+  #wantsTurn = false;
+  #wrappedUp: boolean;
 
-  constructor(shell: KernelShell<GoalPlate>) {
+  /** With a `seat`, the end of the goal is not the end of the loop: `concluded` is told instead. */
+  constructor(
+    shell: KernelShell<GoalPlate>,
+    seat: Seat | null = null,
+    concluded?: (conclusion: Conclusion) => void,
+  ) {
     const { paths, plate, env } = shell;
     const ledger = readLedger(paths);
     if (ledger === null)
       throw new LoopError(`${paths.ledger} is damaged. Run: claude-loop resume ${plate.name}`);
     const books = new Books(paths, plate.definition, ledger);
     this.#shell = shell;
+    this.#seat = seat;
+    this.#concluded = concluded;
+    this.#wrappedUp = seat !== null && ledger.conclusion !== null;
     this.#inbox = new Inbox(paths.inbox);
     this.#detectors = new Detectors(plate.definition.detectors);
     this.#lacking = missingCredentials(plate, env);
@@ -65,15 +81,20 @@ export class GoalDriver implements Driver {
       ...{ paths, plate, books, signal: this.#stop.signal },
       env: { ...env, [MARK_VARIABLE]: plate.runId },
       vault: new Vault(paths, plate, books, env),
-      recovery: openRecovery(shell, () => this.#changed()),
+      recovery: seat?.recovery ?? openRecovery(shell, () => this.#changed()),
+      governor: seat?.governor ?? new Governor(shell, () => this.#changed()),
       record: (event) => this.#record(event),
       changed: () => this.#changed(),
       alive: ({ item }) => this.#detectors.alive(Date.now(), item),
       problem: (topic, text) => this.#problem(topic, text),
       held: () => shell.zenHold !== null || (this.#run.recovery.hold !== null && !this.#run.recovery.due),
+      mayRequest: () => this.#mayRequest(),
       until: (ready) => this.#until(ready),
       doing: (detail, task) => this.#doing(detail, task),
     };
+    if (seat === null)
+      this.#run.governor.needUsd = () => books.exposureUsd - ledger.spendUsd + books.headroomUsd;
+    this.#seated = seat && new SeatedBackend(this.#run, seat, () => shell.history);
     const { backend } = plate.definition.runner;
     this.#claude = new ClaudeBackend(this.#run, backend === 'sdk' ? sdkLauncher(plate.cwd) : launchCli);
   }
@@ -110,8 +131,16 @@ export class GoalDriver implements Driver {
   }
 
   obey({ verb }: Request): Promise<void> {
-    if (verb === 'status') return Promise.resolve();
-    return Promise.reject(new UsageError(`${verb} does not apply to a goal.`));
+    return Promise.try(() => {
+      if (verb === 'override') this.#run.governor.override();
+      else if (verb !== 'status') throw new UsageError(`${verb} does not apply to a goal.`);
+    });
+  }
+
+  isJudge(sessionId: string | undefined): boolean {
+    return this.#run.books.ledger.flights.some(
+      (flight) => flight.role === 'judge' && flight.sessionId === sessionId,
+    );
   }
 
   fromClaude({ type, payload }: ClaudeMessage, spooled: boolean): string | Promise<string> {
@@ -120,6 +149,7 @@ export class GoalDriver implements Driver {
 
   reconsider(deltaMs: number): void {
     if (deltaMs !== 0) this.#run.recovery.clockStepped(deltaMs);
+    this.#run.governor.reread();
     this.#changed();
   }
 
@@ -128,9 +158,15 @@ export class GoalDriver implements Driver {
   }
 
   async shutDown(): Promise<void> {
-    const { books, plate } = this.#run;
     this.#halt(null);
     await this.#work;
+    await this.#wrapUp();
+  }
+
+  async #wrapUp(): Promise<void> {
+    const { books, plate } = this.#run;
+    if (this.#wrappedUp) return;
+    this.#wrappedUp = true;
     await killMarked(plate.runId);
     try {
       await lastCheckpoint(this.#run, books.ledger.conclusion?.text ?? 'Stopped');
@@ -147,8 +183,11 @@ export class GoalDriver implements Driver {
     await run.doing('Starting', () => endSurvivors(run, SURVIVOR_PATIENCE_MS));
     if (run.books.ledger.conclusion !== null) return run.books.ledger.conclusion;
     await run.until(() => this.#lacking === null);
-    const backend =
+    const headless =
       sim !== null || definition.runner.backend === 'mock' ? new MockBackend(run) : this.#claude;
+    const backend: Backend = {
+      take: (turn) => ((turn.judge === null ? this.#seated : null) ?? headless).take(turn),
+    };
     const end = await pursue(run, new Dispatcher(run, backend), (error) => this.#halt(failure(error)));
     if (end !== 'gated') return end;
     // An approval comes with a new kernel.
@@ -158,11 +197,35 @@ export class GoalDriver implements Driver {
     throw new LoopError('The wait at the gate has ended');
   }
 
-  #conclude(conclusion: Conclusion | null): void {
+  async #conclude(conclusion: Conclusion | null): Promise<void> {
     if (conclusion === null) return;
     this.#run.books.ledger.conclusion = conclusion;
     // Not awaited: the shell's way out waits for this work.
-    void this.#shell.end({ cause: 'finished', text: conclusion.text, output: null });
+    if (this.#concluded === undefined)
+      return void this.#shell.end({ cause: 'finished', text: conclusion.text, output: null });
+    await this.#wrapUp();
+    this.#changed();
+    this.#concluded(conclusion);
+  }
+
+  #mayRequest(): boolean {
+    const { governor } = this.#run;
+    this.#wantsTurn = !this.#run.held() && governor.startHold === null;
+    this.#demand();
+    if (!this.#wantsTurn || governor.hold !== null) return false;
+    if (governor.permit() === null) return true;
+    if (this.#run.books.ledger.flights.length === 0) governor.release();
+    return false;
+  }
+
+  /** A session asks for its own turns. */
+  #demand(): void {
+    const { governor, books } = this.#run;
+    if (this.#seat !== null) return;
+    const flying = books.ledger.flights.length > 0;
+    this.#wantsTurn &&= !flying;
+    governor.demand(flying ? 'working' : this.#wantsTurn ? 'ready' : 'none');
+    if (!flying && !this.#wantsTurn) governor.release();
   }
 
   #halt(conclusion: Conclusion | null): void {
@@ -174,10 +237,12 @@ export class GoalDriver implements Driver {
 
   #activity(): Pick<LoopStatus, 'state' | 'held' | 'detail'> {
     const { plate, books, recovery } = this.#run;
-    const { flights, lanes } = books.ledger;
+    const { flights, lanes, conclusion } = books.ledger;
     const detail = [...this.#tasks].at(-1)?.detail ?? null;
     const gate = lanes.find((lane) => lane.gate !== null)?.gate;
     const { zenHold } = this.#shell;
+    if (conclusion !== null && this.#seat !== null)
+      return { state: 'idle', held: null, detail: conclusion.text };
     if (this.#lacking !== null)
       return { state: 'needs-you', held: hold('credentials', this.#lacking), detail: null };
     if (this.#atGate && gate != null) {
@@ -185,14 +250,20 @@ export class GoalDriver implements Driver {
       return { state: 'needs-you', held: hold('gate', text), detail: null };
     }
     if (flights.length === 0 && recovery.hold !== null) return { ...recovery.hold, detail: null };
-    const waits = zenHold !== null || plate.definition.strategy.type === 'interval_poller';
-    return { state: detail === null && waits ? 'idle' : 'busy', held: zenHold, detail };
+    const held = zenHold ?? (flights.length === 0 ? this.#run.governor.hold : null);
+    const waits = held !== null || plate.definition.strategy.type === 'interval_poller';
+    return { state: detail === null && waits ? 'idle' : 'busy', held, detail };
   }
 
   #pulse(elapsedMs: number): void {
     const { books, plate } = this.#run;
     const limitMs = (plate.definition.guardrails.maxWallSeconds ?? Infinity) * 1000;
-    if (this.#atGate || this.#lacking !== null) return;
+    if (this.#atGate || this.#lacking !== null || books.ledger.conclusion !== null) return;
+    if (this.#seat !== null) {
+      // Waiting for a human or a limit is no stall, and the session does not tell us when its holds lift.
+      if (!this.#seat.unattended) this.#detectors.alive(Date.now(), null);
+      this.#wake();
+    }
     books.ledger.wallMs += elapsedMs;
     if (books.ledger.wallMs >= limitMs)
       this.#halt({ outcome: 'budget', cap: 'time', text: `Ran out of its ${formatDuration(limitMs)}` });
@@ -202,6 +273,7 @@ export class GoalDriver implements Driver {
   #record(event: LoopEvent): void {
     const { ledger } = this.#run.books;
     this.#shell.record(event);
+    if (event.type === 'spend') this.#run.governor.spent(event.usd);
     if (event.type === 'tool.denied') {
       const { tool, summary, rule, flag } = event;
       ledger.denied = [
@@ -232,9 +304,15 @@ export class GoalDriver implements Driver {
   }
 
   #changed(): void {
+    this.#demand();
+    this.#wake();
+    this.#seat?.changed();
+    this.#shell.changed();
+  }
+
+  #wake(): void {
     this.#change.resolve(null);
     this.#change = Promise.withResolvers();
-    this.#shell.changed();
   }
 
   async #until(ready: () => boolean): Promise<void> {

@@ -10,7 +10,7 @@ import { agentPrompt } from '../core/goal/prompts.ts';
 import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { callLoopFunction } from './definitions/code.ts';
-import { claudeVariables, invocationFor } from './invocation.ts';
+import { claudeVariables, invocationFor, seatArguments } from './invocation.ts';
 import { laneEnvironment } from './run.ts';
 import { listItems } from './strategies.ts';
 import { FUNCTION_TIMEOUT_MS, notDone, verify } from './verify.ts';
@@ -60,6 +60,8 @@ async function rehearse(
     { prompt, cwd, judge: null },
     { id: randomUUID(), resume: false, capUsd },
   );
+  if (runner.backend === 'session')
+    return { ...common, argv: [...invocation.command, ...seatArguments(definition)], variables: {} };
   const variables = laneEnvironment(claudeVariables(plate), { item });
   return { ...common, argv: [...invocation.command, ...headlessArguments(invocation)], variables };
 }

@@ -3,6 +3,7 @@ import { claudeCommand } from '../claude/command.ts';
 import type { Environment } from '../claude/environment.ts';
 import type { Invocation } from '../claude/headless.ts';
 import { LoopError } from '../contract/errors.ts';
+import type { GoalDefinition } from '../contract/goal.ts';
 import type { GoalPlate } from '../contract/plate.ts';
 import { toolNames, toolRules } from '../core/goal/tool-rules.ts';
 import { INSTALL_ROOT, proxyPath } from '../store/install.ts';
@@ -63,4 +64,20 @@ export function invocationFor(
     mcpConfigFile: agent && Object.keys(runner.mcpServers).length > 0 ? paths.mcpConfig : null,
     session: { ...session, keep: agent },
   };
+}
+
+/** The same for an interactive Claude. */
+export function seatArguments(definition: GoalDefinition): string[] {
+  const { model, permissionMode, allowedTools, mcpServers, maxOutputTokens } = definition.runner;
+  const rules = toolRules(definition);
+  const env = maxOutputTokens === null ? {} : { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(maxOutputTokens) };
+  return [
+    ...(model === null ? [] : ['--model', model]),
+    ...(permissionMode === 'bypassPermissions' && allowedTools === null
+      ? []
+      : ['--tools', toolNames(rules).join(',')]),
+    ...(Object.keys(mcpServers).length === 0 ? [] : ['--mcp-config', JSON.stringify({ mcpServers })]),
+    ...['--strict-mcp-config', '--permission-mode', permissionMode],
+    ...['--settings', JSON.stringify({ disableAllHooks: false, permissions: { allow: rules }, env })],
+  ];
 }

@@ -7,6 +7,7 @@ import type { GoalPlate } from '../contract/plate.ts';
 import type { Charge } from '../core/goal/meter.ts';
 import type { Failure } from '../core/machines/turn.ts';
 import type { Recovery } from '../core/recovery/recovery.ts';
+import type { Governor } from '../loop/governor.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import type { Books } from './books.ts';
 import type { Vault } from './vault.ts';
@@ -25,8 +26,8 @@ export interface Turn {
   signal: AbortSignal;
 }
 
-/** Why a turn was stopped between two requests. `slice` is the iteration's own cap. */
-export type Halt = 'budget' | 'slice' | 'gate';
+/** Why a turn was stopped between two requests. `slice` is the iteration's own cap, and `limit` one of the fleet's. */
+export type Halt = 'budget' | 'slice' | 'gate' | 'limit';
 
 export type TurnEnd =
   | { kind: 'finished' | Halt | 'interrupted' | 'lost-conversation' }
@@ -38,6 +39,8 @@ export interface TurnResult {
   end: TurnEnd;
   said: string;
   charge: Charge;
+  /** The turn was someone else's, and the prompt was never sent. */
+  unheard?: boolean;
 }
 
 /** Whoever does the work. It never rejects, and by the time it answers it has stopped spending. */
@@ -53,6 +56,7 @@ export interface Run {
   books: Books;
   vault: Vault;
   recovery: Recovery;
+  governor: Governor;
   /** Aborted when the run is stopped from outside. */
   signal: AbortSignal;
   record(event: LoopEvent): void;
@@ -63,6 +67,8 @@ export interface Run {
   problem(topic: string, text: string | null): void;
   /** Whether zen or recovery keeps work from starting. */
   held(): boolean;
+  /** The same for the fleet's limits too. When it says yes, the request is reserved with them. */
+  mayRequest(): boolean;
   /** Looks again at every change. Rejects once the run is stopped. */
   until(ready: () => boolean): Promise<void>;
   /** Shows the loop as busy with this for as long as the task takes. */

@@ -93,6 +93,10 @@ async function driveLane(run: Run, lane: Lane, ticks: Ticks): Promise<LaneEnd> {
     if (lane.gate !== null) return 'gated';
     if (tick?.phase === 'verify') await ticks.close(tick);
     else if (tick !== null) {
+      // In a session any turn may have done the work, a human's too.
+      if (run.plate.session !== null && checkable()) await ticks.check();
+      const met = run.plate.session === null ? null : done();
+      if (met !== null) return met;
       if (await ticks.work(tick)) continue;
       if (checkable()) await ticks.check();
       await ticks.save(`Iteration ${tick.iteration} has run out of budget`);
@@ -110,7 +114,8 @@ async function driveLane(run: Run, lane: Lane, ticks: Ticks): Promise<LaneEnd> {
 
 async function runLane(run: Run, dispatcher: Dispatcher, lane: Lane): Promise<LaneEnd> {
   lane.state = 'working';
-  await run.doing('Preparing the work', () => run.vault.prepare(lane));
+  // A session's folder was prepared before its Claude started there.
+  if (run.plate.session === null) await run.doing('Preparing the work', () => run.vault.prepare(lane));
   const end = await driveLane(run, lane, new Ticks(run, dispatcher, lane));
   const outcome = end === 'gated' ? null : end.outcome;
   lane.state = outcome === 'done' ? 'done' : outcome === 'no-progress' ? 'failed' : 'waiting';

@@ -23,6 +23,7 @@ const OUTCOMES: Record<TurnEnd['kind'], Extract<LoopEvent, { type: 'iteration.en
   slice: 'finished',
   gate: 'gated',
   budget: 'interrupted',
+  limit: 'interrupted',
   interrupted: 'interrupted',
   crashed: 'interrupted',
   'lost-conversation': 'interrupted',
@@ -131,10 +132,11 @@ export class Ticks {
       const result = await this.#dispatcher.take(turn, (taken) => noteTurn(books.ledger, lane, taken));
       run.record(turnEnded(books.ledger, lane, flight, result));
       const heard = result.end.kind === 'finished' || result.charge.costUsd > result.charge.assumedUsd;
-      if (heard) for (const { id } of notes) inbox.remove(id);
+      if (heard && result.unheard !== true) for (const { id } of notes) inbox.remove(id);
       if (result.end.kind === 'gate') await this.save(`Iteration ${iteration} waits at a gate`);
       await this.#dispatcher.mindCrash(lane, result);
-      return true;
+      // Among several agents, one may yet give back what it has reserved. A session has one.
+      return result.end.kind !== 'budget' || run.plate.session === null;
     });
   }
 

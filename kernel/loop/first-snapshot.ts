@@ -1,4 +1,4 @@
-import type { Plate } from '../contract/plate.ts';
+import { type Plate, sessionOf } from '../contract/plate.ts';
 import { type Cause, type RecoveryMemory, recoveryMemorySchema } from '../contract/recovery.ts';
 import {
   type History,
@@ -94,8 +94,8 @@ export function snapshotOfRun(plate: Plate, stored: Snapshot | null): Snapshot {
     build: '',
     status: {
       ...status,
-      tmux: plate.kind === 'session' ? plate.tmux : null,
-      guard: plate.kind === 'session' && plate.proxied ? 'proxy' : 'best-effort',
+      tmux: sessionOf(plate)?.tmux ?? null,
+      guard: sessionOf(plate)?.proxied === true ? 'proxy' : 'best-effort',
     },
     processes: { kernel: null, proxy: null, claude: null },
     // A watched Claude has no boot of ours to wait for.

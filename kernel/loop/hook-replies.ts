@@ -11,11 +11,15 @@ export function toolReply(verdict: 'allow' | 'deny', reason: string): string {
   return JSON.stringify(decision(verdict, reason));
 }
 
-/** The reply that ends a turn. With `continue` alone a tool would still run. */
-export function refusal({ hook_event_name: event }: HookPayload, stopReason: string): string {
+/** The reply that ends a turn. With `continue` alone a tool would still run. The model reads only `toolReason`. */
+export function refusal(
+  { hook_event_name: event }: HookPayload,
+  stopReason: string,
+  toolReason = stopReason,
+): string {
   return JSON.stringify({
     continue: false,
     stopReason,
-    ...(event === 'PreToolUse' && decision('deny', stopReason)),
+    ...(event === 'PreToolUse' && decision('deny', toolReason)),
   });
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Request } from '../contract/messages.ts';
+import { sessionOf } from '../contract/plate.ts';
 import type { Hold } from '../contract/status.ts';
 import { isoTime } from '../core/clock.ts';
 import { Pilot } from '../core/pilot/pilot.ts';
@@ -44,7 +45,7 @@ export class PanePilot {
       this.recovery,
       {
         config: plate.config,
-        afkMode: plate.kind === 'session' ? plate.afkMode : 'away',
+        afkMode: sessionOf(plate)?.afkMode ?? 'away',
         patience,
         startedAtMs: Date.parse(plate.startedAt),
         unwatchedSinceMs: first.writtenAtMs,

@@ -32,6 +32,8 @@ export interface Seat {
   /** Whether Claude is at work in a turn that no human began. */
   readonly unattended: boolean;
   readonly dearestUsd: number;
+  /** Whether an `ask` is waiting. */
+  readonly asking: boolean;
   take(rules: SeatRules): void;
   /** Offers a prompt, and settles when any turn has ended and been paid for: at once, if one has since the last call. */
   ask(prompt: string, signal: AbortSignal): Promise<SeatTurn>;

@@ -25,7 +25,7 @@ import { SessionSeat } from './session-seat.ts';
 import { StuckWatch } from './stuck-watch.ts';
 import { tmuxOptions } from './tmux-options.ts';
 import { TurnGuard } from './turn-guard.ts';
-import { openSources, type WorkSources } from './work-sources.ts';
+import { openSources, withoutSources, type WorkSources } from './work-sources.ts';
 
 /** While no proxy is connected, nothing else says that the pane has changed or ended. */
 const PANE_POLL_MS_FIRST = 30;
@@ -39,6 +39,8 @@ export class SessionDriver implements Driver {
   readonly seat: SessionSeat;
   readonly #shell: KernelShell;
   readonly #guard: TurnGuard;
+  /** A goal runs in it, and has its own work and its own detectors. */
+  readonly #seated: boolean;
   readonly #plate: SessionPlate;
   readonly #tmux: Tmux;
   readonly #sources: WorkSources;
@@ -59,12 +61,14 @@ export class SessionDriver implements Driver {
     const { config } = plate;
     this.#shell = shell;
     this.#plate = plate;
+    this.#seated = shell.plate.kind === 'goal';
     this.#tmux = new Tmux(plate.mux, plate.tmux.socket, env);
     this.#processes = { proxy: first.processes.proxy, claude: first.processes.claude };
     this.#conversation = new Conversation(shell);
     this.#cache = config.paneCacheFrames > 0 ? new PaneCache(paths.captures, config.paneCacheFrames) : null;
-    this.#sources = openSources(paths, plate, env, {
+    this.#sources = openSources(paths, this.#seated ? withoutSources(plate) : plate, env, {
       log,
+      usesAiball: !this.#seated,
       changed: () => this.#pane.pilot.evaluate(),
       stop: () => void shell.end(STOPPED),
       recall: (source) => shell.history.sources[source],
@@ -87,8 +91,7 @@ export class SessionDriver implements Driver {
       look: () => this.#look(),
       type: (keystrokes: Keystrokes, counters: Counters) => this.#type(keystrokes, counters),
       transcriptHas: (nonce: string) => Promise.resolve(this.#conversation.hasWake(nonce)),
-      // In a goal's session the goal is the only work, and messages go with its prompts.
-      sources: shell.plate.kind === 'goal' ? [goal] : [owed, ...this.#sources.all],
+      sources: this.#seated ? [goal] : [owed, ...this.#sources.all],
       capHold: () => this.#guard.capHold,
       turnEnded: (outcome: TurnOutcome, said: string) => {
         this.#guard.turnEnded();
@@ -148,7 +151,7 @@ export class SessionDriver implements Driver {
     const { busy, activity } = this.#pane.pilot.witness;
     this.#stuck.update(
       busy,
-      status.state === 'busy' && status.presence === 'loop' && activity !== 'background',
+      !this.#seated && status.state === 'busy' && status.presence === 'loop' && activity !== 'background',
     );
     return this.#bar.paint(status);
   }
@@ -176,7 +179,7 @@ export class SessionDriver implements Driver {
       else pilot.fromSpool(payload);
       return '';
     }
-    this.#stuck.hooked(payload);
+    if (!this.#seated) this.#stuck.hooked(payload);
     const ruling = await this.#guard.vet(payload);
     if (ruling !== null && isPrompt) pilot.fromRefusedPrompt(payload);
     const reply = ruling !== null && isPrompt ? '' : pilot.fromHook(payload);
@@ -214,6 +217,14 @@ export class SessionDriver implements Driver {
 
   atRest(): boolean {
     return this.#pane.pilot.atRest;
+  }
+
+  /** Whether ending the session now would disturb nobody. */
+  async isVacant(): Promise<boolean> {
+    const { pilot } = this.#pane;
+    const clients = await this.#tmux.run(['list-clients']).catch(() => '');
+    const draft = (await pilot.witness.eyes.look())?.screen.draft ?? null;
+    return clients.trim() === '' && draft === null && pilot.atRest && pilot.attendance.mode === 'away';
   }
 
   shutDown(): Promise<void> {

@@ -16,7 +16,7 @@ import type { Config, SettingName } from '../contract/config.ts';
 import { LoopError } from '../contract/errors.ts';
 import type { AfkMode } from '../contract/status.ts';
 import { commandWords } from '../loop/escalation.ts';
-import { PLATE_FORMAT, type SessionPlate } from '../contract/plate.ts';
+import { type Plate, PLATE_FORMAT, type SessionPlate } from '../contract/plate.ts';
 import { checkCommandLength, findMux, type NewSession, sessionNameFor, Tmux } from '../mux/tmux.ts';
 import { readPhrases } from '../sources/pings.ts';
 import { readUserFile, writeAtomic } from '../store/files.ts';
@@ -54,8 +54,8 @@ export interface Launch {
   permissionMode: string | null;
   /** Ways in which the loop will differ from what was asked for. */
   notes: string[];
-  /** Makes the loop's files and its tmux server. */
-  run(): Promise<void>;
+  /** Makes the loop's files and its tmux server. `whole` gives the plate of a loop that the session is only part of. */
+  run(whole?: (session: SessionPlate) => Plate): Promise<void>;
 }
 
 function conversationArgs(
@@ -73,7 +73,10 @@ function conversationArgs(
     const resumed = exists(config.sessionId);
     return { args: [resumed ? '--resume' : '--session-id', config.sessionId, ...args], resumed };
   }
-  const own = earlier?.status.cwd === spec.cwd ? earlier.history.sessionId : null;
+  const own =
+    earlier !== null && (conversation === 'own' || earlier.status.cwd === spec.cwd)
+      ? earlier.history.sessionId
+      : null;
   const wanted = conversation === 'own' || (conversation === 'as-configured' && config.resume);
   if (!wanted || !exists(own)) return { args, resumed: false };
   const unsaid = args.filter((arg) => conversation !== 'own' || arg !== earlier?.history.openingPrompt);
@@ -169,13 +172,13 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     demo: spec.demo,
   };
 
-  const run = async (): Promise<void> => {
+  const run = async (whole = (session: SessionPlate): Plate => session): Promise<void> => {
     mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
     for (const socket of [paths.socket, paths.tmuxSocket]) prepareSocketFolder(socket);
     for (const stale of [paths.spool, paths.guarded]) rmSync(stale, { recursive: true, force: true });
     writeAtomic(paths.settings, settings.json);
     copyPings();
-    writePlate(paths, plate);
+    writePlate(paths, whole(plate));
     const userConfig = join(paths.root, 'tmux.conf');
     const pane = await new Tmux(mux, paths.tmuxSocket, env).startServer({
       name: session,
@@ -187,7 +190,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     });
     if (pane === plate.tmux.pane) return;
     plate.tmux.pane = pane;
-    writePlate(paths, plate);
+    writePlate(paths, whole(plate));
   };
   const notes = [
     config.proxy === 'python' &&

@@ -8,6 +8,7 @@ import type { TurnGuard } from './turn-guard.ts';
 
 /** A session as a goal sees it. The goal's prompt is a wake like any other, and yields to a human as they do. */
 export class SessionSeat implements Seat {
+  asking = false;
   readonly recovery: Recovery;
   readonly governor: Governor;
   readonly #shell: KernelShell;
@@ -41,6 +42,9 @@ export class SessionSeat implements Seat {
   }
 
   changed(): void {
+    const cut = this.#prompt === null || this.#pane.pilot.witness.busy ? null : this.#guard.capHold;
+    // The goal's own rules forbid its prompt, so no turn will come of it.
+    if (cut !== null && cut.reason !== 'no-hooks') this.#ended.resolve({ finished: false, cut, said: '' });
     this.#pane.pilot.evaluate();
   }
 
@@ -50,13 +54,16 @@ export class SessionSeat implements Seat {
     if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
     this.#prompt = prompt;
-    this.changed();
+    this.asking = true;
+    // Later, so that a turn that has ended already takes the prompt back before it is typed.
+    setImmediate(() => this.changed());
     const turn = await ended.promise;
     signal.removeEventListener('abort', giveUp);
     const asked = this.#prompt === null;
     this.#prompt = null;
     this.#ended = Promise.withResolvers();
     if (!signal.aborted) await this.#guard.settle();
+    this.asking = false;
     return { ...turn, asked };
   }
 
@@ -67,6 +74,7 @@ export class SessionSeat implements Seat {
   /** A turn that failed is not over: recovery carries it on. */
   turnEnded(outcome: TurnOutcome, said: string): void {
     const { cut } = this.#guard;
+    this.#guard.cut = null;
     if (outcome !== 'failed')
       this.#ended.resolve({ finished: outcome === 'finished' && cut === null, cut, said });
   }

@@ -16,6 +16,8 @@ import { pollFor } from '../store/waiting.ts';
 const READING_WAIT_MS = 2000;
 /** Enter also answers dialogs, and a prompt that comes much later is not its doing. */
 const SUBMIT_LIFE_MS = 30_000;
+const NO_HOOKS =
+  'Claude runs without our hooks, so a budget could not hold. Look for disableAllHooks, or safe or bare mode, then restart.';
 const REFUSABLE = ['UserPromptSubmit', 'PreToolUse', 'PostToolBatch'];
 
 /** Tells a human's turns from autonomous ones, and holds the latter to the caps and limits, request by request. */
@@ -39,6 +41,7 @@ export class TurnGuard {
 
   /** The loop's own cap, which no override lifts. */
   get capHold(): Hold | null {
+    if (this.#capped && !this.#pane.pilot.memory.hooksSeen) return hold('no-hooks', NO_HOOKS);
     if (this.rules !== null) return this.rules.hold(this.#needUsd);
     const { name, config } = this.#plate;
     if (config.budgetUsd === null || fits(this.#spentUsd + this.#needUsd, config.budgetUsd)) return null;
@@ -84,7 +87,8 @@ export class TurnGuard {
     } else this.cut ??= this.#requestHold;
     if (this.cut === null) return ruling;
     this.#keep({ owesContinue: true });
-    return refusal(payload, this.cut.text);
+    // The hold's own words tell how to lift it, which is not for the agent to do.
+    return refusal(payload, this.cut.text, 'The loop pauses here. Do not work around it.');
   }
 
   /** For a hook that found no kernel. Gives whether it ended the turn by itself. */
@@ -104,8 +108,7 @@ export class TurnGuard {
 
   /** Waits a moment for the cost of the last request. */
   async settle(): Promise<void> {
-    if (this.#capsUsd.length > 0 || this.rules !== null || this.#pane.governor.applies)
-      await pollFor(READING_WAIT_MS, () => this.#purse.unread === 0);
+    if (this.#active) await pollFor(READING_WAIT_MS, () => this.#purse.unread === 0);
   }
 
   turnEnded(): void {
@@ -132,6 +135,10 @@ export class TurnGuard {
 
   get #active(): boolean {
     return this.rules !== null || this.#plate.config.budgetUsd !== null || this.#pane.governor.applies;
+  }
+
+  get #capped(): boolean {
+    return this.rules !== null || this.#capsUsd.length > 0;
   }
 
   get #spentUsd(): number {
@@ -188,7 +195,7 @@ export class TurnGuard {
   async #permit(): Promise<Hold | null> {
     const held = this.capHold ?? this.#pane.governor.permit();
     if (held !== null) return held;
-    const capped = this.#capsUsd.length > 0 || this.rules !== null;
+    const capped = this.#capped;
     this.#keep({ ...withRequest(this.#purse), headroomUsd: capped ? this.#headroomUsd : 0 });
     if (capped && !this.#shell.commit()) return hold('disk', 'Its spend cannot be written. Free some space.');
     await this.rules?.permitted();

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import type { Environment } from '../claude/environment.ts';
 import type { Config } from '../contract/config.ts';
 import { UsageError } from '../contract/errors.ts';
-import type { Plate } from '../contract/plate.ts';
+import type { SessionPlate } from '../contract/plate.ts';
 import type { AiballStatus, LoopStatus } from '../contract/status.ts';
 import { quoted, Wording } from '../core/wording.ts';
 import { bystander, type Source, type Work } from '../core/work.ts';
@@ -41,6 +41,7 @@ export interface WorkSources {
 /** What a kernel offers its sources. None of it may be called before `openSources` has returned, except `recall`. */
 export interface SourceHost {
   log: Log;
+  usesAiball: boolean;
   /** Something that a source reports has changed. */
   changed: () => void;
   /** Stops the loop, as `claude-loop stop` does. */
@@ -126,9 +127,14 @@ async function behindGates(gates: Gates, sources: Source[], work: Work): Promise
   return { ...left, text: [text, left.text].filter(Boolean).join(' ') };
 }
 
+/** For a goal's session, whose project may name sources for its other loops. */
+export function withoutSources(plate: SessionPlate): SessionPlate {
+  return { ...plate, config: { ...plate.config, checkCommand: '', onChange: [], schedule: [], gates: [] } };
+}
+
 export function openSources(
   paths: LoopPaths,
-  { config, cwd }: Plate,
+  { config, cwd }: SessionPlate,
   loopEnv: Environment,
   host: SourceHost,
 ): WorkSources {
@@ -144,7 +150,7 @@ export function openSources(
   const phrase = (): string => wording.plain();
   const reminder = wording.slot('post_boot_skill_reminder', {});
   const inbox = new InboxSource(paths.inbox, host.changed);
-  const aiball = openAiball(parts, inbox);
+  const aiball = host.usesAiball ? openAiball(parts, inbox) : null;
   const check = openCheck(parts);
   const gates = new Gates({ ...parts, gates: config.gates, timeoutMs: config.gateTimeoutSeconds * 1000 });
   const all = [

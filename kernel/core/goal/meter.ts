@@ -34,6 +34,8 @@ export interface Charge {
   tokens: Tokens;
   dearestUsd: number;
   rates: Record<string, number>;
+  /** The cost is in the spend and the journal already. */
+  booked?: true;
 }
 
 const NO_USAGE: Usage = { ...NO_TOKENS, cacheWriteLong: 0 };
@@ -94,6 +96,8 @@ export class Meter {
     } else if (line.type === 'user') {
       for (const { tool_use_id: id = '' } of line.message.content)
         if (this.#sideCalls.has(id)) this.#sideCalls.set(id, false);
+    } else if (line.type !== 'assistant') {
+      return;
     } else if (line.error !== undefined || line.message.model === '<synthetic>') {
       this.#errorCode = line.error ?? null;
     } else this.#hear(line.message, line.parent_tool_use_id !== undefined);

@@ -89,7 +89,7 @@ const outcome = word(...outcomeSchema.options);
 const sim = word(...simSchema.options);
 const cap = word(...capSchema.options);
 const detector = word(...detectorSchema.options);
-const backend = word('cli', 'sdk', 'mock');
+const backend = word('cli', 'sdk', 'session', 'mock');
 const strategy = word('continuous_work', 'interval_poller', 'pipeline', 'orchestrator');
 const laneState = word('waiting', 'working', 'done', 'failed');
 /** The name of an MCP tool is the user's own. */

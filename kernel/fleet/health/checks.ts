@@ -1,7 +1,7 @@
 // From evidence to verdicts. One fault fails one check: those that it explains are skipped, even earlier ones.
 import type { Outcome } from '../../contract/goal-events.ts';
 import { type Check, CHECK_NAMES, type CheckName } from '../../contract/health.ts';
-import type { GoalPlate, WatchPlate } from '../../contract/plate.ts';
+import { type GoalPlate, sessionOf, type WatchPlate } from '../../contract/plate.ts';
 import type { Ending } from '../../contract/snapshot.ts';
 import { formatDuration } from '../../core/clock.ts';
 import { nextCommand } from '../../goal/next-command.ts';
@@ -37,7 +37,7 @@ const NO_AIBALL = skipped('aiball is not in use');
 
 const verb = ({ loop }: Evidence, word: string): string => `claude-loop ${word} ${loop.paths.name}`;
 const ago = (epochMs: number): string => `${formatDuration(Date.now() - epochMs)} ago`;
-const isSession = ({ loop }: Evidence): boolean => loop.status.kind === 'session';
+const isSession = ({ loop }: Evidence): boolean => sessionOf(loop.plate) !== null;
 const paneEnded = ({ pane }: Evidence): boolean => pane === 'gone' || pane === 'exited';
 const kernelLives = ({ kernel, answer, loop }: Evidence): boolean =>
   loop.snapshot.ending === null && (answer !== null || kernel === 'running' || kernel === 'suspended');
@@ -93,7 +93,8 @@ function socket(now: Evidence): Finding {
 }
 
 function proxy(now: Evidence): Finding {
-  const { plate, snapshot } = now.loop;
+  const { snapshot } = now.loop;
+  const plate = sessionOf(now.loop.plate) ?? now.loop.plate;
   if (plate.kind === 'goal') return goalHooks(now, plate);
   if (plate.kind !== 'session') return skipped(`a ${now.loop.status.kind} has no proxy`);
   if (now.pane === 'gone' || now.pane === 'none') return NO_PANE;

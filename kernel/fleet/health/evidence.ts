@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { toClientSchema, type ToKernel } from '../../contract/messages.ts';
 import type { ProcessId } from '../../contract/snapshot.ts';
+import { sessionOf } from '../../contract/plate.ts';
 import type { AiballStatus, LoopStatus } from '../../contract/status.ts';
 import { exchange } from '../../loop/socket-client.ts';
 import { probeAiball } from '../../sources/aiball/probe.ts';
@@ -67,8 +68,9 @@ async function listen({ paths }: Loop): Promise<Answer | null> {
 }
 
 async function lookAtPane(loop: Loop, env: NodeJS.ProcessEnv, depth: Depth): Promise<Pane> {
-  const { plate, snapshot } = loop;
-  if (plate.kind !== 'session') return 'none';
+  const { snapshot } = loop;
+  const plate = sessionOf(loop.plate);
+  if (plate === null) return 'none';
   if (snapshot.ending !== null) return 'gone';
   const { proxy, claude } = snapshot.processes;
   const occupied = isAlive(proxy) || isAlive(claude);

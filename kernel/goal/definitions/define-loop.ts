@@ -50,7 +50,7 @@ export interface LoopDefinition {
   progressSignal?: OfContext<string | number>;
   strategy?: Strategy;
 
-  backend?: 'cli' | 'sdk' | 'mock';
+  backend?: 'cli' | 'sdk' | 'session' | 'mock';
   model?: string;
   permissionMode?: 'dontAsk' | 'default' | 'acceptEdits' | 'plan' | 'auto' | 'bypassPermissions';
   /** No other tool exists for the agent. */

@@ -2,12 +2,14 @@
 //! and nothing can happen between an injection's check and its place in the queue.
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::process;
 use std::time::{Duration, Instant};
 
 use super::link::Link;
+use super::state_dir;
 use crate::os::{Child, Signals, Terminal, wait};
-use crate::protocol::FromKernel;
+use crate::protocol::{FromKernel, ToKernel};
 use crate::relay::{Relay, Unread};
 
 const READ_BYTES: usize = 64 * 1024;
@@ -34,6 +36,8 @@ pub struct Pump<'a> {
     child: Child,
     relay: &'a mut Relay,
     link: &'a mut Link,
+    state_dir: &'a Path,
+    submits: u64,
     buffer: Vec<u8>,
     to_terminal: VecDeque<u8>,
     terminal_open: bool,
@@ -49,6 +53,7 @@ impl<'a> Pump<'a> {
         child: Child,
         relay: &'a mut Relay,
         link: &'a mut Link,
+        state_dir: &'a Path,
     ) -> Self {
         Self {
             terminal,
@@ -56,6 +61,8 @@ impl<'a> Pump<'a> {
             child,
             relay,
             link,
+            state_dir,
+            submits: 0,
             buffer: vec![0; READ_BYTES],
             to_terminal: VecDeque::new(),
             terminal_open: true,
@@ -186,6 +193,14 @@ impl<'a> Pump<'a> {
 
     fn tell_kernel(&mut self) {
         for message in self.relay.take_messages() {
+            // What follows a human's Enter is theirs, and must not be refused for want of a kernel.
+            match message {
+                ToKernel::Input { submits, .. } if submits != self.submits => {
+                    self.submits = submits;
+                    state_dir::unguard(self.state_dir);
+                }
+                _ => {}
+            }
             self.link.send(&message);
         }
     }

@@ -28,7 +28,7 @@ pub fn run(kernel: &KernelPaths, afk_key: KeySpec, summon: Option<OsString>, com
     let mut relay = Relay::new(afk_key);
     let mut link = Link::new(kernel.socket.clone(), summon.map(Summons::new), Instant::now());
 
-    let code = Pump::new(terminal, signals, child, &mut relay, &mut link).run();
+    let code = Pump::new(terminal, signals, child, &mut relay, &mut link, &kernel.state_dir).run();
 
     let exit = ToKernel::Exit { code };
     let hello = |presses| relay.hello(process::id(), child_pid, presses, Instant::now());

@@ -24,6 +24,10 @@ pub fn is_guarded(state_dir: &Path) -> bool {
     state_dir.join("guarded").exists()
 }
 
+pub fn unguard(state_dir: &Path) {
+    let _ = fs::remove_file(state_dir.join("guarded"));
+}
+
 pub fn spool_event(state_dir: &Path, id: &str, json: &str, max_files: usize) -> io::Result<()> {
     let spool = spool_folder(state_dir)?;
     let spooled = fs::read_dir(&spool)?
