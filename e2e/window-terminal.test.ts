@@ -87,7 +87,10 @@ test('cards, a phone, a pop-out and another terminal share a pane, and looking c
   await window.button('Enter').click();
   await until('the approved command', () => existsSync(join(web.published().cwd, 'marker')));
   await web.idle();
-  expect(await page.evaluate('claudeLoop.request("pane.press", { name: "web", key: "Enter" })')).toEqual({ ok: false, message: 'web has no dialog open now.' });
+  expect(await page.evaluate('claudeLoop.request("pane.press", { name: "web", key: "Enter" })')).toEqual({
+    ok: false,
+    message: 'web has no dialog open now.',
+  });
   await popOut.page.close();
   await window.terminalShows('from a phone');
 });

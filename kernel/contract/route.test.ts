@@ -11,6 +11,9 @@ test.for<Route>([
   expect(routeOf(hashOf(route))).toEqual(route);
 });
 
-test.for(['', '#', '#/nowhere', '#/loop', '#/loop/%E0', '#/constructor'])('%j leads to the overview', (hash) => {
-  expect(routeOf(hash)).toEqual({ page: 'overview' });
-});
+test.for(['', '#', '#/nowhere', '#/loop', '#/loop/%E0', '#/constructor'])(
+  '%j leads to the overview',
+  (hash) => {
+    expect(routeOf(hash)).toEqual({ page: 'overview' });
+  },
+);

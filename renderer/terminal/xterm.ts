@@ -18,7 +18,7 @@ const OPTIONS: ITerminalOptions = {
     foreground: FOREGROUND,
     cursor: FOREGROUND,
     selectionBackground: '#35507a',
- overviewRulerBorder: BACKGROUND,
+    overviewRulerBorder: BACKGROUND,
     ...PALETTE,
   },
 };
