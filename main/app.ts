@@ -2,31 +2,36 @@ import { app, Menu } from 'electron';
 import { messageOf } from '../kernel/contract/errors.ts';
 import type { LoopStatus } from '../kernel/contract/status.ts';
 import { createFleet } from '../kernel/fleet/fleet.ts';
+import { hostEnvironment } from '../kernel/fleet/host-environment.ts';
 import { createLoopFeed } from '../kernel/fleet/host/loop-feed.ts';
 import { supervise } from '../kernel/fleet/supervisor.ts';
 import { ensureSupervisor } from '../kernel/store/supervisor-files.ts';
 import { createNotifier } from './notifications.ts';
 import { serveRenderer } from './protocol.ts';
 import { lockDown } from './security.ts';
+import { createLoginItem, HIDDEN_FLAG } from './tray/login-item.ts';
+import { hasTrayHost } from './tray/tray-host.ts';
 import { createTray } from './tray/tray.ts';
 import { createMainWindow } from './window.ts';
 
 /** Joins the supervisor to the tray, the window and the notifications. */
-export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void> {
+export async function runApp(root: string, launchEnv: NodeJS.ProcessEnv): Promise<void> {
   lockDown();
   serveRenderer();
   setApplicationMenu();
 
-  const fleet = createFleet(root, env);
+  // Filled in below. The window need not wait for that, as it offers nothing before the feed's first list.
+  const env = { ...launchEnv };
   const feed = createLoopFeed();
+  const host = { root, env, fleet: createFleet(root, env), feed };
   const quit = (): void => {
     app.quit();
   };
-  const window = createMainWindow({ root, env, fleet, feed }, quit);
+  const window = createMainWindow(host, quit);
   const notifier = createNotifier((route): void => {
     window.show({ route });
   });
-  const tray = createTray({ fleet, window, quit });
+  const tray = createTray({ host, window, loginItem: createLoginItem(root, launchEnv), quit });
   feed.subscribe((loops: LoopStatus[]): void => {
     tray.update(loops);
     notifier.withdrawSettled(loops);
@@ -35,13 +40,21 @@ export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void
   const raise = (): void => {
     window.show();
   };
-  app.on('second-instance', raise);
+  app.on('second-instance', (_event: Electron.Event, args: string[]): void => {
+    if (!args.includes(HIDDEN_FLAG)) raise();
+  });
   app.on('activate', raise);
   app.on('window-all-closed', (): void => {
     // Listening is what keeps the tray alive.
   });
-  raise();
+  if (!process.argv.includes(HIDDEN_FLAG)) raise();
+  else {
+    void hasTrayHost(launchEnv).then((found): void => {
+      if (!found) raise();
+    });
+  }
 
+  Object.assign(env, await hostEnvironment(root, launchEnv));
   const supervisor = await supervise({
     root,
     env,
@@ -49,6 +62,7 @@ export async function runApp(root: string, env: NodeJS.ProcessEnv): Promise<void
     onLoops: (loops: LoopStatus[]): void => {
       feed.publish(loops);
     },
+    loadServer: async () => ({ ...(await import('../kernel/fleet/http/server.ts')), env }),
     showOnDesktop: (notice) => notifier.show(notice),
   });
   app.once('will-quit', (event: Electron.Event): void => {

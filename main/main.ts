@@ -23,6 +23,9 @@ function launch(): void {
     app.exit(0);
     return;
   }
+  // Windows shows no notification from an app that has none.
+  if (process.platform === 'win32')
+    app.setAppUserModelId(process.defaultApp ? process.execPath : 'claude-loop');
   declareScheme();
   // Not awaited: Electron is not ready until this module has finished loading.
   app

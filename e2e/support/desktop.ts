@@ -116,7 +116,7 @@ export class Desktop {
     for (const label of path) {
       const popup = await this.#box(
         ['--class', 'claude-loop|electron'],
-        (box) => box.width < 700 && box.height > 40 && !opened.includes(box.id),
+        (box) => box.width > 40 && box.width < 700 && box.height > 25 && !opened.includes(box.id),
       );
       opened.push(popup.id);
       // Rows are of one height, and a separator is a hairline.

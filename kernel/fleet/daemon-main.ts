@@ -1,9 +1,12 @@
 // The headless supervisor: `daemon.js [--detached] [--while-needed]`.
 import { existsSync, rmSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
 import { LoopError } from '../contract/errors.ts';
-import { buildStamp } from '../store/install.ts';
+import { buildStamp, distPath } from '../store/install.ts';
 import { stateRoot } from '../store/paths.ts';
 import { spawnDaemon, supervisorPaths } from '../store/supervisor-files.ts';
+import { hostEnvironment } from './host-environment.ts';
+import type * as Server from './http/server.ts';
 import { showDesktopNotice } from './notify/desktop-notice.ts';
 import { supervise } from './supervisor.ts';
 
@@ -17,6 +20,7 @@ const build = buildStamp();
 const detached = process.argv.includes('--detached');
 let whileNeeded = process.argv.includes('--while-needed');
 const { promise: finished, resolve: finish } = Promise.withResolvers<unknown>();
+let loopsEnv: Promise<NodeJS.ProcessEnv> | undefined;
 let loopsRun = false;
 let unneededMs = 0;
 
@@ -30,6 +34,10 @@ try {
       unneededMs = 0;
     },
     showOnDesktop: (notice) => showDesktopNotice(notice, process.env),
+    loadServer: async () => ({
+      ...((await import(pathToFileURL(distPath('remote.js')).href)) as typeof Server),
+      env: await (loopsEnv ??= hostEnvironment(root, process.env)),
+    }),
     onStay: () => {
       whileNeeded = false;
     },

@@ -17,8 +17,12 @@ import type { Loop } from './loops.ts';
 const ENVIRONMENT_ANSWER_MS = 2000;
 const SEIZE_MS = 20_000;
 
-/** Environments that this process has seen, by loop folder. They are never written to disk. */
-const remembered = new Map<string, Environment>();
+/**
+ * Environments that this process has seen, by loop folder. They are never written to disk.
+ * The map is global, as the daemon's HTTP server is a second bundle with its own copy of this module.
+ */
+const remembered = ((globalThis as { loopEnvironments?: Map<string, Environment> }).loopEnvironments ??=
+  new Map<string, Environment>());
 
 async function liveEnvironment(
   { paths, plate, snapshot }: Loop,

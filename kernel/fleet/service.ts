@@ -35,7 +35,7 @@ function systemdUnit(command: string[], variables: Record<string, string>): stri
   ].join('\n');
 }
 
-function launchdAgent(label: string, command: string[], variables: Record<string, string>): string {
+export function launchdAgent(label: string, command: string[], variables: Record<string, string>): string {
   const string = (text: string): string =>
     `<string>${text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')}</string>`;
   return [
@@ -67,10 +67,20 @@ function startupScript(command: string[], variables: Record<string, string>): st
   ].join('\r\n');
 }
 
+/** Each state root has its own. */
+export function serviceName(root: string, env: NodeJS.ProcessEnv): string {
+  return root === stateRoot({ HOME: homeOf(env) }) ? 'claude-loop' : `claude-loop-${shortHash(root, 6)}`;
+}
+
+export function configHome(env: NodeJS.ProcessEnv): string {
+  const chosen = env.XDG_CONFIG_HOME ?? '';
+  return chosen === '' ? join(homeOf(env), '.config') : chosen;
+}
+
 /** It holds no credential: a loop that comes back takes those from the login shell. */
 export function serviceFor(root: string, env: NodeJS.ProcessEnv, platform = process.platform): Service {
   const home = homeOf(env);
-  const name = root === stateRoot({ HOME: home }) ? 'claude-loop' : `claude-loop-${shortHash(root, 6)}`;
+  const name = serviceName(root, env);
   const runtime = nodeRuntime();
   const command = [runtime.file, distPath('daemon.js')];
   const looplens: Record<string, string> =
@@ -100,8 +110,7 @@ export function serviceFor(root: string, env: NodeJS.ProcessEnv, platform = proc
     return { path, content, link: null, startCommand: 'claude-loop daemon start' };
   }
   if (platform !== 'linux') throw new UsageError('daemon install works on Linux, macOS and Windows.');
-  const base = env.XDG_CONFIG_HOME ?? '';
-  const path = join(base === '' ? join(home, '.config') : base, 'systemd', 'user', `${name}.service`);
+  const path = join(configHome(env), 'systemd', 'user', `${name}.service`);
   return {
     path,
     content: systemdUnit(command, variables),

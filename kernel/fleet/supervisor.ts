@@ -12,7 +12,7 @@ import { pollFor, systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
 import { HealthSampler } from './health/sampler.ts';
 import { createLoopFeed } from './host/loop-feed.ts';
-import { RemoteKeeper } from './http/keeper.ts';
+import { type LoadServer, RemoteKeeper } from './http/keeper.ts';
 import { readSwitch } from './http/switch.ts';
 import { loopEnvironment } from './kernels.ts';
 import { LiveConfig } from './live-config.ts';
@@ -36,6 +36,7 @@ export interface SupervisorOptions {
   host: SupervisorInfo['host'];
   onLoops(loops: LoopStatus[]): void;
   showOnDesktop: ShowOnDesktop;
+  loadServer: LoadServer;
   /** A daemon has been asked to exit. */
   onYield?(): void;
   /** A daemon has been asked to keep running even with no loops. */
@@ -89,7 +90,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     },
   });
   const feed = createLoopFeed();
-  const remote = new RemoteKeeper({ root, env, feed }, settings, log);
+  const remote = new RemoteKeeper({ root, feed }, options.loadServer, settings, log);
   let closed = false;
   let ownNotices: KeyedNotice[] = [];
   const sampler = new HealthSampler(root, env, log, (notice) => {

@@ -25,3 +25,9 @@ export function summary(loops: readonly LoopStatus[]): string {
 export function tooltip(loops: readonly LoopStatus[]): string {
   return `claude-loop: ${summary(loops)}`;
 }
+
+/** macOS tints a template to suit its menu bar, and Windows picks a size out of an ICO. */
+export function trayIconFile(tone: Tone, platform: NodeJS.Platform): string {
+  if (platform === 'darwin') return `${tone}Template.png`;
+  return platform === 'win32' ? `${tone}.ico` : `${tone}.png`;
+}

@@ -8,60 +8,164 @@ import {
   toneOf,
   type Tone,
 } from '../../kernel/contract/bridge.ts';
+import type { GatedCall } from '../../kernel/contract/goal-events.ts';
+import type { Route } from '../../kernel/contract/route.ts';
 import type { AfkMode, LoopStatus } from '../../kernel/contract/status.ts';
 import { menuText } from '../plain-text.ts';
 import { summary } from './aggregate.ts';
 
-export type LoopAction =
-  { verb: 'wake' | 'stop' | 'resume'; name: string } | { verb: 'afk'; name: string; mode: AfkMode };
-export type MenuAction = LoopAction | { verb: 'open'; name: string } | { verb: 'show' } | { verb: 'quit' };
+const RECENT_MAX = 8;
+
+/** For one loop or for many. */
+export type LoopAction = { names: string[] } & (
+  | { verb: 'wake' | 'stop' | 'kill' | 'resume' | 'stop-and-quit' }
+  | { verb: 'afk'; mode: AfkMode }
+  | { verb: 'pause'; on: boolean }
+  | { verb: 'answer-gate'; gate: GatedCall }
+);
+export type MenuAction =
+  | LoopAction
+  | { verb: 'open'; route: Route | null }
+  | { verb: 'start-at-login'; on: boolean }
+  | { verb: 'quit' };
 
 export type MenuEntry =
   | { type: 'separator' }
   | { type: 'text'; label: string }
   | { type: 'action'; label: string; action: MenuAction }
-  | { type: 'choice'; label: string; action: MenuAction; checked: boolean }
-  | { type: 'submenu'; label: string; tone: Tone; entries: MenuEntry[] };
+  | { type: 'radio' | 'checkbox'; label: string; action: MenuAction; checked: boolean }
+  | { type: 'submenu'; label: string; tone: Tone | null; entries: MenuEntry[] };
 
-const SEPARATOR: MenuEntry = { type: 'separator' };
+/** What the menu shows that no status says. */
+export interface Switches {
+  /** The loops that have zen on. */
+  paused: readonly string[];
+  startsAtLogin: boolean;
+}
 
-function verbEntries(loop: LoopStatus): MenuEntry[] {
-  const { name } = loop;
-  const open: MenuEntry = { type: 'action', label: 'Open', action: { verb: 'open', name } };
+type Maybe = MenuEntry | false;
+
+const act = (label: string, action: MenuAction): MenuEntry => ({ type: 'action', label, action });
+const namesOf = (loops: readonly LoopStatus[]): string[] => loops.map(({ name }) => name);
+
+/** Leaves out what does not apply, and puts a separator between the groups that remain. */
+function grouped(...groups: Maybe[][]): MenuEntry[] {
+  const kept = groups
+    .map((group) => group.filter((entry) => entry !== false))
+    .filter(({ length }) => length > 0);
+  return kept.flatMap((group, index): MenuEntry[] =>
+    index === 0 ? group : [{ type: 'separator' }, ...group],
+  );
+}
+
+function submenu(label: string, entries: MenuEntry[]): Maybe {
+  return entries.length > 0 && { type: 'submenu', label, tone: null, entries };
+}
+
+/** A goal that is done, or has met a cap, would only end again. The window offers it more. */
+function canResume({ outcome }: LoopStatus): boolean {
+  return outcome === null || !['done', 'budget', 'iterations'].includes(outcome);
+}
+
+function verbGroups(loop: LoopStatus, { paused }: Switches): Maybe[][] {
+  const { name, kind, goal, held, afk } = loop;
+  const names = [name];
+  const open = act('Open', { verb: 'open', route: { page: 'loop', name } });
   if (loop.state === 'stopped')
-    return [open, { type: 'action', label: 'Start', action: { verb: 'resume', name } }];
+    return [[open, canResume(loop) && act(kind === 'goal' ? 'Resume' : 'Start', { verb: 'resume', names })]];
+  const checked = paused.includes(name);
+  const pause: MenuEntry = {
+    type: 'checkbox',
+    label: 'Paused',
+    checked,
+    action: { verb: 'pause', names, on: !checked },
+  };
+  const stop = act('Stop', { verb: 'stop', names });
+  if (kind === 'goal') {
+    const gate = held?.reason === 'gate' ? goal?.gate : null;
+    const answer = gate != null && act('Approve or reject…', { verb: 'answer-gate', names, gate });
+    return [
+      [open, answer],
+      [pause, stop, act('Kill', { verb: 'kill', names })],
+    ];
+  }
+  const modes = AFK_CHOICES.map(({ mode, label }): MenuEntry => {
+    return { type: 'radio', label, action: { verb: 'afk', names, mode }, checked: afk.mode === mode };
+  });
   return [
-    open,
-    { type: 'action', label: 'Wake', action: { verb: 'wake', name } },
-    SEPARATOR,
-    { type: 'text', label: 'AFK mode' },
-    ...AFK_CHOICES.map(({ mode, label }): MenuEntry => ({
-      type: 'choice',
-      label,
-      action: { verb: 'afk', name, mode },
-      checked: loop.afk.mode === mode,
-    })),
-    SEPARATOR,
-    { type: 'action', label: 'Stop', action: { verb: 'stop', name } },
+    [open, act('Wake', { verb: 'wake', names })],
+    [{ type: 'text', label: 'AFK mode' }, ...modes],
+    [pause, stop],
   ];
 }
 
-function loopEntry(loop: LoopStatus): MenuEntry {
+function loopEntry(loop: LoopStatus, switches: Switches): MenuEntry {
   const label = `${menuText(loop.name)} — ${labelOf(loop)}`;
   if (loop.foreign) return { type: 'text', label };
   const reason = reasonOf(loop);
-  const why: MenuEntry[] = reason === null ? [] : [{ type: 'text', label: menuText(reason) }, SEPARATOR];
-  return { type: 'submenu', label, tone: toneOf(loop), entries: [...why, ...verbEntries(loop)] };
+  const why: Maybe = reason !== null && { type: 'text', label: menuText(reason) };
+  return {
+    type: 'submenu',
+    label,
+    tone: toneOf(loop),
+    entries: grouped([why], ...verbGroups(loop, switches)),
+  };
 }
 
-export function menuModel(loops: readonly LoopStatus[]): MenuEntry[] {
-  const running = loops.some((loop) => toneOf(loop) !== 'stopped');
-  return [
-    { type: 'text', label: summary(loops) },
-    ...(loops.length > 0 ? [SEPARATOR] : []),
-    ...inListOrder(loops).map(loopEntry),
-    SEPARATOR,
-    { type: 'action', label: 'Open claude-loop', action: { verb: 'show' } },
-    { type: 'action', label: running ? 'Quit (loops keep running)' : 'Quit', action: { verb: 'quit' } },
-  ];
+function allEntries(running: LoopStatus[], recent: LoopStatus[]): MenuEntry[] {
+  const names = namesOf(running.filter(({ kind }) => kind !== 'goal'));
+  // A watch is woken only to retry, and a goal that came to an end of its own is not started again unasked.
+  const sessions = namesOf(running.filter(({ kind }) => kind === 'session'));
+  const startable = namesOf(recent.filter(({ outcome }) => outcome === null));
+  const modes = AFK_CHOICES.map(({ mode, label }) => act(label, { verb: 'afk', names, mode }));
+  return grouped(
+    [sessions.length > 0 && act('Wake all', { verb: 'wake', names: sessions })],
+    names.length > 0 ? [{ type: 'text', label: 'AFK mode' }, ...modes] : [],
+    [
+      startable.length > 0 && act('Start all', { verb: 'resume', names: startable }),
+      running.length > 0 && act('Stop all', { verb: 'stop', names: namesOf(running) }),
+    ],
+  );
+}
+
+export function menuModel(
+  loops: readonly LoopStatus[],
+  switches: Switches = { paused: [], startsAtLogin: false },
+): MenuEntry[] {
+  const { paused, startsAtLogin } = switches;
+  const running = inListOrder(loops.filter((loop) => toneOf(loop) !== 'stopped'));
+  const recent = loops
+    .filter(({ state, foreign }) => state === 'stopped' && !foreign)
+    .toSorted((a, b) => b.since.localeCompare(a.since))
+    .slice(0, RECENT_MAX);
+  const foreign = loops.filter((loop) => loop.foreign).slice(0, RECENT_MAX);
+  const unpaused = namesOf(running).filter((name) => !paused.includes(name));
+  const entries = (listed: LoopStatus[]): MenuEntry[] => listed.map((loop) => loopEntry(loop, switches));
+  const page = (label: string, route: Route | null): MenuEntry => act(label, { verb: 'open', route });
+  return grouped(
+    [{ type: 'text', label: summary(loops) }],
+    [...entries(running), submenu('Recently stopped', grouped(entries(recent), entries(foreign)))],
+    [
+      page('New loop…', { page: 'new' }),
+      submenu('All loops', allEntries(running, recent)),
+      unpaused.length > 0 && act('Pause all', { verb: 'pause', names: unpaused, on: true }),
+      unpaused.length < running.length &&
+        act('Unpause all', { verb: 'pause', names: [...paused], on: false }),
+    ],
+    [
+      page('Open claude-loop', null),
+      page('Settings…', { page: 'settings' }),
+      page('Export bug report…', { page: 'bug' }),
+      {
+        type: 'checkbox',
+        label: 'Start at login',
+        checked: startsAtLogin,
+        action: { verb: 'start-at-login', on: !startsAtLogin },
+      },
+    ],
+    [
+      running.length > 0 && act('Stop all and quit…', { verb: 'stop-and-quit', names: namesOf(running) }),
+      act(running.length > 0 ? 'Quit (loops keep running)' : 'Quit', { verb: 'quit' }),
+    ],
+  );
 }

@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import type { Tone } from '../../kernel/contract/bridge.ts';
+import { TONES, type Tone } from '../../kernel/contract/bridge.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
-import { aggregateTone, tooltip } from './aggregate.ts';
+import { resourcePath } from '../../kernel/store/install.ts';
+import { aggregateTone, tooltip, trayIconFile } from './aggregate.ts';
+import { isTurnedOff, loginFile } from './login-file.ts';
 import { menuModel, type MenuEntry } from './menu-model.ts';
 
 function loop(change: Partial<LoopStatus> = {}): LoopStatus {
@@ -38,9 +41,19 @@ function labels(entries: MenuEntry[]): string[] {
   return entries.flatMap((entry) => (entry.type === 'separator' ? [] : [entry.label]));
 }
 
-function submenuOf(status: LoopStatus): MenuEntry[] {
-  return menuModel([status]).flatMap((entry) => (entry.type === 'submenu' ? entry.entries : []));
+function inside(entries: MenuEntry[], label: string): MenuEntry[] {
+  return entries.flatMap((entry) =>
+    entry.type === 'submenu' && entry.label.startsWith(label) ? entry.entries : [],
+  );
 }
+
+function submenuOf(status: LoopStatus): MenuEntry[] {
+  const menu = menuModel([status]);
+  return inside(status.state === 'stopped' ? inside(menu, 'Recently stopped') : menu, status.name.charAt(0));
+}
+
+const actionOf = (entries: MenuEntry[], label: string) =>
+  entries.find((entry) => entry.label === label)?.action;
 
 describe('the aggregate tone', () => {
   it.each<[Partial<LoopStatus>, Tone]>([
@@ -92,22 +105,71 @@ describe('the tooltip', () => {
 });
 
 describe('the menu', () => {
-  it('lists running, stopped, then foreign loops', () => {
-    const loops = [
+  it('lists running loops, and the latest of those that stopped', () => {
+    const stopped = Array.from({ length: 9 }, (_, day) =>
+      loop({ name: `s${day}`, state: 'stopped', since: `2026-01-0${day + 1}T00:00:00Z` }),
+    );
+    const menu = menuModel([
       loop({ name: 'a', foreign: true }),
-      loop({ name: 'b', state: 'stopped' }),
+      ...stopped,
       loop({ name: 'w10' }),
       loop({ name: 'w2', state: 'busy' }),
-    ];
-    expect(labels(menuModel(loops))).toEqual([
-      '1 busy, 1 idle, 1 stopped',
+    ]);
+    expect(labels(menu)).toEqual([
+      '1 busy, 1 idle, 9 stopped',
       'w2 — Busy',
       'w10 — Idle',
-      'b — Stopped',
-      'a — Foreign',
+      'Recently stopped',
+      'New loop…',
+      'All loops',
+      'Pause all',
       'Open claude-loop',
+      'Settings…',
+      'Export bug report…',
+      'Start at login',
+      'Stop all and quit…',
       'Quit (loops keep running)',
     ]);
+    expect(labels(inside(menu, 'Recently'))).toEqual([
+      ...[8, 7, 6, 5, 4, 3, 2, 1].map((day) => `s${day} — Stopped`),
+      'a — Foreign',
+    ]);
+  });
+
+  it('gives each verb for all to the loops that it suits', () => {
+    const menu = menuModel(
+      [
+        loop({ name: 'session' }),
+        loop({ name: 'watch', kind: 'watch' }),
+        loop({ name: 'goal', kind: 'goal' }),
+        loop({ name: 'stopped', state: 'stopped' }),
+        loop({ name: 'killed', kind: 'goal', state: 'stopped', outcome: 'killed' }),
+        loop({ name: 'foreign', state: 'stopped', foreign: true }),
+      ],
+      { paused: ['watch'], startsAtLogin: false },
+    );
+    const entries = [...menu, ...inside(menu, 'All loops')];
+    const verbs = ['Wake all', 'Away', 'Start all', 'Stop all', 'Pause all', 'Unpause all'];
+    expect(verbs.map((label) => actionOf(entries, label).names.join())).toEqual([
+      'session',
+      'session,watch',
+      'stopped',
+      'goal,session,watch',
+      'goal,session',
+      'watch',
+    ]);
+  });
+
+  it.each<[Partial<LoopStatus>, string[]]>([
+    [{ state: 'busy' }, ['Open', 'Paused', 'Stop', 'Kill']],
+    [
+      { state: 'needs-you', held: { reason: 'gate', text: 'It holds', until: null }, goal: { gate: {} } },
+      ['It holds', 'Open', 'Approve or reject…', 'Paused', 'Stop', 'Kill'],
+    ],
+    [{ state: 'stopped', outcome: 'killed' }, ['Open', 'Resume']],
+    [{ state: 'stopped', outcome: 'done' }, ['Open']],
+  ])('gives a goal that is %j its own verbs', (change, expected) => {
+    expect(labels(submenuOf(loop({ kind: 'goal', ...change })))).toEqual(expected);
   });
 
   it('gives a running loop its reason, its verbs and its mode', () => {
@@ -120,22 +182,26 @@ describe('the menu', () => {
       'Away',
       'Here for now',
       'Here to stay',
+      'Paused',
       'Stop',
     ]);
-    expect(labels(entries.filter((entry) => entry.type === 'choice' && entry.checked))).toEqual([
+    expect(labels(entries.filter((entry) => entry.type === 'radio' && entry.checked))).toEqual([
       'Here to stay',
     ]);
   });
 
   it('starts a stopped loop by resuming it', () => {
     expect(submenuOf(loop({ state: 'stopped' }))).toEqual([
-      { type: 'action', label: 'Open', action: { verb: 'open', name: 'api' } },
-      { type: 'action', label: 'Start', action: { verb: 'resume', name: 'api' } },
+      { type: 'action', label: 'Open', action: { verb: 'open', route: { page: 'loop', name: 'api' } } },
+      { type: 'action', label: 'Start', action: { verb: 'resume', names: ['api'] } },
     ]);
   });
 
   it('gives a foreign loop no action', () => {
-    expect(menuModel([loop({ foreign: true })])).toContainEqual({ type: 'text', label: 'api — Foreign' });
+    expect(inside(menuModel([loop({ foreign: true })]), 'Recently')).toContainEqual({
+      type: 'text',
+      label: 'api — Foreign',
+    });
   });
 
   it('keeps names and reasons as text', () => {
@@ -148,4 +214,22 @@ describe('the menu', () => {
     const later = { detail: 'Editing', spendUsd: 1, wakes: 3, nextCheckAt: '2026-01-01T00:01:00Z' };
     expect(menuModel([loop({ state: 'busy', ...later })])).toEqual(menuModel([loop({ state: 'busy' })]));
   });
+});
+
+it('each system has an icon for each tone', () => {
+  const files = TONES.flatMap((tone) =>
+    ['linux', 'darwin', 'win32'].map((system) => trayIconFile(tone, system)),
+  );
+  const retina = TONES.map((tone) => `${tone}Template@2x.png`);
+  expect(new Set(files).size).toBe(18);
+  expect([...files, ...retina].filter((file) => !existsSync(resourcePath('icons', file)))).toEqual([]);
+});
+
+it('a path stays a path in the file that starts the app at login', () => {
+  const env = { HOME: '/home/dev' };
+  const linux = loginFile('/home/dev/.claude-loop', ['/a "b" $c\\ 100%', '--hidden'], env, 'linux');
+  expect(linux.path).toBe('/home/dev/.config/autostart/claude-loop.desktop');
+  expect(linux.content).toContain(String.raw` "/a \\"b\\" \\$c\\\\ 100%%" "--hidden"`);
+  expect([linux.content, `${linux.content}Hidden=true\n`].map(isTurnedOff)).toEqual([false, true]);
+  expect(loginFile('/state', ['/a & b'], env, 'darwin').content).toContain('<string>/a &amp; b</string>');
 });

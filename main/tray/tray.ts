@@ -1,11 +1,15 @@
-import { Menu, nativeImage, Tray, type MenuItemConstructorOptions, type NativeImage } from 'electron';
-import type { Tone } from '../../kernel/contract/bridge.ts';
+import { existsSync } from 'node:fs';
+import { Menu, nativeImage, Tray, type MenuItemConstructorOptions } from 'electron';
+import { toneOf, type Tone } from '../../kernel/contract/bridge.ts';
 import { messageOf } from '../../kernel/contract/errors.ts';
-import type { FleetApi } from '../../kernel/contract/fleet-api.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
+import type { Host } from '../../kernel/fleet/host/feature.ts';
 import { resourcePath } from '../../kernel/store/install.ts';
+import { loopPaths } from '../../kernel/store/paths.ts';
 import type { MainWindow } from '../window.ts';
-import { aggregateTone, tooltip } from './aggregate.ts';
+import { aggregateTone, tooltip, trayIconFile } from './aggregate.ts';
+import type { LoginItem } from './login-item.ts';
+import { isConfirmed, runLoopAction } from './loop-actions.ts';
 import { menuModel, type LoopAction, type MenuAction, type MenuEntry } from './menu-model.ts';
 
 export interface LoopTray {
@@ -13,65 +17,83 @@ export interface LoopTray {
 }
 
 interface TrayOptions {
-  fleet: FleetApi;
+  host: Host;
   window: MainWindow;
+  loginItem: LoginItem;
   quit: () => void;
 }
 
-function iconOf(tone: Tone): NativeImage {
-  return nativeImage.createFromPath(resourcePath('icons', `${tone}.png`));
-}
+const trayIcon = (tone: Tone): string => resourcePath('icons', trayIconFile(tone, process.platform));
 
 function template(entry: MenuEntry, run: (action: MenuAction) => void): MenuItemConstructorOptions {
   if (entry.type === 'separator') return { type: 'separator' };
   const { label } = entry;
   if (entry.type === 'text') return { label, enabled: false };
   if (entry.type === 'submenu') {
-    return { label, icon: iconOf(entry.tone), submenu: entry.entries.map((child) => template(child, run)) };
+    const submenu = entry.entries.map((child) => template(child, run));
+    if (entry.tone === null) return { label, submenu };
+    return { label, submenu, icon: nativeImage.createFromPath(resourcePath('icons', `${entry.tone}.png`)) };
   }
   const click = (): void => {
     run(entry.action);
   };
-  return entry.type === 'choice' ? { label, click, type: 'radio', checked: entry.checked } : { label, click };
+  return entry.type === 'action'
+    ? { label, click }
+    : { label, click, type: entry.type, checked: entry.checked };
 }
 
-export function createTray({ fleet, window, quit }: TrayOptions): LoopTray {
+export function createTray({ host, window, loginItem, quit }: TrayOptions): LoopTray {
+  let loops: LoopStatus[] = [];
   let tone: Tone = 'stopped';
-  let model: MenuEntry[] = [];
-  const tray = new Tray(iconOf(tone));
+  /** The menu that is in place, as JSON. */
+  let shown = '';
+  const tray = new Tray(trayIcon(tone));
 
-  function rebuildMenu(): void {
-    tray.setContextMenu(Menu.buildFromTemplate(model.map((entry) => template(entry, run))));
+  function refresh(): void {
+    const nextTone = aggregateTone(loops);
+    if (nextTone !== tone) tray.setImage(trayIcon(nextTone));
+    tone = nextTone;
+
+    // A status names one hold, and so may not name zen.
+    const paused = loops.map(({ name }) => name).filter((name) => existsSync(loopPaths(host.root, name).zen));
+    const model = menuModel(loops, { paused, startsAtLogin: loginItem.isOn() });
+    // The menu's first line holds the tooltip's counts, so the two change together.
+    if (JSON.stringify(model) === shown) return;
+    shown = JSON.stringify(model);
+    tray.setToolTip(tooltip(loops));
+    tray.setContextMenu(Menu.buildFromTemplate(model.map((entry) => template(entry, onClick))));
+    // A template icon has no colour to catch the eye with.
+    const needy = loops.filter((loop) => toneOf(loop) === 'needs-you').length;
+    if (process.platform === 'darwin') tray.setTitle(needy === 0 ? '' : String(needy));
   }
 
   async function runVerb(action: LoopAction): Promise<void> {
-    try {
-      await (action.verb === 'afk' ? fleet.afk(action.name, action.mode) : fleet[action.verb](action.name));
-    } catch (error) {
-      // A radio item ticks itself when clicked, and now tells a lie.
-      rebuildMenu();
-      window.show({ route: { page: 'loop', name: action.name }, failure: messageOf(error) });
-    }
+    if (!(await isConfirmed(action))) return;
+    const failures = await runLoopAction(host, action);
+    const [first] = failures;
+    if (first !== undefined) {
+      const failure = failures.map(({ why }) => why).join('\n');
+      window.show({ route: { page: 'loop', name: first.name }, failure });
+    } else if (action.verb === 'stop-and-quit') quit();
   }
 
-  function run(action: MenuAction): void {
+  async function run(action: MenuAction): Promise<void> {
     if (action.verb === 'quit') quit();
-    else if (action.verb === 'show') window.show();
-    else if (action.verb === 'open') window.show({ route: { page: 'loop', name: action.name } });
-    else void runVerb(action);
+    else if (action.verb === 'open') window.show(action.route === null ? undefined : { route: action.route });
+    else if (action.verb === 'start-at-login') loginItem.set(action.on);
+    else await runVerb(action);
   }
 
-  function update(loops: LoopStatus[]): void {
-    const nextTone = aggregateTone(loops);
-    if (nextTone !== tone) tray.setImage(iconOf(nextTone));
-    tone = nextTone;
-
-    // The menu's first line holds the tooltip's counts, so the two change together.
-    const nextModel = menuModel(loops);
-    if (JSON.stringify(nextModel) === JSON.stringify(model)) return;
-    model = nextModel;
-    tray.setToolTip(tooltip(loops));
-    rebuildMenu();
+  function onClick(action: MenuAction): void {
+    void run(action)
+      .catch((error: unknown): void => {
+        window.show({ route: { page: 'overview' }, failure: messageOf(error) });
+      })
+      .finally((): void => {
+        // An item ticks itself when clicked, whether or not that came true.
+        if ('on' in action || 'mode' in action) shown = '';
+        if (!tray.isDestroyed()) refresh();
+      });
   }
 
   // On macOS a click opens the menu.
@@ -80,6 +102,11 @@ export function createTray({ fleet, window, quit }: TrayOptions): LoopTray {
       window.show();
     });
   }
-  update([]);
-  return { update };
+  refresh();
+  return {
+    update(latest: LoopStatus[]): void {
+      loops = latest;
+      refresh();
+    },
+  };
 }

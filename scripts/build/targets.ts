@@ -49,6 +49,7 @@ export const targets: Record<string, Target> = {
   cli: { bundle: { from: 'kernel/cli/main.ts', to: 'cli.js', options: node } },
   kernel: { bundle: { from: 'kernel/fleet/kernel-main.ts', to: 'kernel.js', options: node } },
   daemon: { bundle: { from: 'kernel/fleet/daemon-main.ts', to: 'daemon.js', options: node } },
+  remote: { bundle: { from: 'kernel/fleet/http/server.ts', to: 'remote.js', options: node } },
   demo: { bundle: { from: 'kernel/fleet/demo/main.ts', to: 'demo.js', options: node } },
   'loop-code': {
     bundle: { from: 'kernel/goal/definitions/code-main.ts', to: 'loop-code.js', options: node },

@@ -6,7 +6,7 @@ import { afkModeSchema } from '../../contract/status.ts';
 import { count } from '../../contract/values.ts';
 import { decodeText } from '../../store/files.ts';
 import { isLoopName, loopPaths } from '../../store/paths.ts';
-import { resumeGoal, type ResumeOptions } from '../goals.ts';
+import { answerGate } from '../answer-gate.ts';
 import type { Host } from '../host/feature.ts';
 import { killLoop, setZen } from '../lifecycle.ts';
 import { openLoop, paneLines, peekLoop } from '../loops.ts';
@@ -54,15 +54,14 @@ async function bodyOf<T extends z.ZodRawShape>(context: Context, shape: T): Prom
 }
 
 export function loopsApi({ root, env, fleet }: Host): Hono {
-  async function answerGate(name: string, context: Context, answer: ResumeOptions): Promise<void> {
-    const { fingerprint } = await bodyOf(context, { fingerprint: z.string().optional() });
-    const { goal } = openLoop(root, name).status;
-    if (goal === null)
-      throw new UsageError(`${name} is no goal, so it has no gate. Answer its dialog in its pane.`);
-    if (fingerprint !== undefined && goal.gate?.fingerprint !== fingerprint)
-      throw new LoopError(`That call of ${name} no longer waits. Read its status again.`);
-    await resumeGoal(root, env, name, answer);
-  }
+  const atGate = (answer: 'approve' | 'reject') => async (name: string, context: Context) =>
+    answerGate(
+      root,
+      env,
+      name,
+      answer,
+      (await bodyOf(context, { fingerprint: z.string().optional() })).fingerprint,
+    );
 
   /** Each answers with the status afterwards. */
   const verbs: Record<string, (name: string, context: Context) => Promise<unknown>> = {
@@ -73,8 +72,8 @@ export function loopsApi({ root, env, fleet }: Host): Hono {
     stop: (name) => fleet.stop(name),
     kill: (name) => killLoop(root, env, name),
     resume: (name) => fleet.resume(name),
-    approve: (name, context) => answerGate(name, context, { approve: true }),
-    reject: (name, context) => answerGate(name, context, { reject: true }),
+    approve: atGate('approve'),
+    reject: atGate('reject'),
   };
 
   const api = new Hono();

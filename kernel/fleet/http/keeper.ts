@@ -2,11 +2,14 @@ import { hasCode, messageOf, UsageError } from '../../contract/errors.ts';
 import type { RemoteState } from '../../contract/remote.ts';
 import { problemIn } from '../../store/fleet-config.ts';
 import type { Log } from '../../store/log.ts';
-import { hostEnvironment } from '../host-environment.ts';
 import type { Host } from '../host/feature.ts';
 import type { LiveConfig } from '../live-config.ts';
 import { linksOf, type Site, siteOf } from './addresses.ts';
+import type { serveRemote } from './server.ts';
 import { readSwitch } from './switch.ts';
+
+/** Gives the server's code, and the environment for the loops that a browser starts. Neither is paid for before it is needed. */
+export type LoadServer = () => Promise<{ serveRemote: typeof serveRemote; env: NodeJS.ProcessEnv }>;
 
 function explain(error: unknown, { bind, port }: Site): string {
   if (hasCode(error, 'EADDRINUSE', 'EACCES'))
@@ -19,15 +22,16 @@ function explain(error: unknown, { bind, port }: Site): string {
 /** Keeps the supervisor's HTTP server as the switch and the settings want it. */
 export class RemoteKeeper {
   state: RemoteState = { on: false, failure: null, serving: null };
-  readonly #host: Omit<Host, 'fleet'>;
+  readonly #host: Pick<Host, 'root' | 'feed'>;
+  readonly #load: LoadServer;
   readonly #settings: LiveConfig;
   readonly #log: Log;
   #running: { site: Site; stop: () => Promise<void> } | null = null;
   #turn: Promise<void> = Promise.resolve();
-  #env: Promise<NodeJS.ProcessEnv> | undefined;
   #closed = false;
 
-  constructor(host: Omit<Host, 'fleet'>, settings: LiveConfig, log: Log) {
+  constructor(host: Pick<Host, 'root' | 'feed'>, load: LoadServer, settings: LiveConfig, log: Log) {
+    this.#load = load;
     this.#host = host;
     this.#settings = settings;
     this.#log = log;
@@ -74,8 +78,7 @@ export class RemoteKeeper {
   }
 
   async #start(site: Site): Promise<() => Promise<void>> {
-    const { serveRemote } = await import('./server.ts');
-    const env = await (this.#env ??= hostEnvironment(this.#host.root, this.#host.env));
+    const { serveRemote, env } = await this.#load();
     const stop = await serveRemote(site, { ...this.#host, env }).catch((error: unknown) => {
       throw new Error(explain(error, site));
     });
