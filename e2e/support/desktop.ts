@@ -81,9 +81,9 @@ export class Desktop {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  /** Starts the built app for the running test, which ends it. */
-  async launch(env: Env): Promise<App> {
-    const [executablePath, args] = appCommand();
+  /** Starts the built app, or another Electron script, for the running test, which ends it. */
+  async launch(env: Env, main = root): Promise<App> {
+    const [executablePath, args] = appCommand(main);
     const electron = await _electron.launch({
       executablePath,
       args,
@@ -227,9 +227,9 @@ export class Desktop {
   }
 }
 
-function appCommand(): [file: string, args: string[]] {
+function appCommand(main = root): [file: string, args: string[]] {
   const file = electronPath();
-  return [file, [root, ...sandboxFlags(linuxSandboxFacts(file))]];
+  return [file, [main, ...sandboxFlags(linuxSandboxFacts(file))]];
 }
 
 async function firstLine(output: () => string): Promise<string> {
