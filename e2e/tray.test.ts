@@ -25,12 +25,10 @@ test("started from a dock with a bare PATH, the tray runs the fleet with the log
   const fix = world.loop('fix');
   await world.ok(['daemon', 'stop']);
 
-  const { TERM, ...exported } = world.env;
+  const exported = Object.entries(world.env).filter(([name]) => name !== 'TERM');
   world.write(
     join(world.home, '.bash_profile'),
-    `echo Welcome\n${Object.entries(exported)
-      .map(([name, value]) => `export ${name}='${value}'\n`)
-      .join('')}`,
+    `echo Welcome\n${exported.map(([name, value]) => `export ${name}='${value}'\n`).join('')}`,
   );
   const bare = {
     HOME: world.home,
