@@ -76,7 +76,7 @@ test('a phone pairs, reads a pane, sends, approves and kills, and outlasts its h
   await world.ok(['daemon', 'stop']);
   await phone.shows(/^Disconnected/);
   await page.reload();
-  await phone.shows(/^Disconnected/);
+  await phone.shows('does not answer');
   await desktop.launch(world.env);
   await phone.button('Kill…').click();
   await page.getByRole('dialog').getByRole('button', { name: 'Kill' }).click();

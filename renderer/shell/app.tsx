@@ -3,6 +3,7 @@ import { toneOf } from '../../kernel/contract/bridge.ts';
 import { hashOf } from '../../kernel/contract/route.ts';
 import { LoopView, PopOut } from '../loop/loop-view.tsx';
 import { PAGE_ENTRIES } from '../pages/pages.tsx';
+import { Unreachable } from '../remote/unreachable.tsx';
 import { shownLoop, useAppState, type State } from '../state/store.ts';
 import { useShortcuts } from '../state/use-shortcuts.ts';
 import { Badge } from '../ui/badge.tsx';
@@ -18,7 +19,7 @@ import { Sidebar } from './sidebar.tsx';
 function Content(): ReactNode {
   const state = useAppState();
   const { loops, route } = state;
-  if (loops === null) return <Loading>Looking for loops…</Loading>;
+  if (loops === null) return state.connected ? <Loading>Looking for loops…</Loading> : <Unreachable />;
   const loop = shownLoop(state);
   if (loop) return route.page === 'alone' ? <PopOut loop={loop} /> : <LoopView key={loop.name} loop={loop} />;
   const View = PAGE_ENTRIES.find(({ page }) => page === route.page)?.View;

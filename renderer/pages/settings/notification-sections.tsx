@@ -59,7 +59,7 @@ function Channels(): ReactNode {
           setting="notifications.ntfy.token"
           label="ntfy access token"
           type="password"
-          placeholder="Only for a protected topic"
+          placeholder="Optional"
         />
       </div>
       <SettingText

@@ -43,7 +43,7 @@ function Pairing({ link, pairingLink, renew }: Serving & { renew: () => Promise<
           <div>
             <p>
               {pairingLink === null
-                ? 'For now only this computer, or an SSH tunnel to it, can use this link. For a phone, give a proxy address or a Tailscale address below.'
+                ? 'For now only this computer, or an SSH tunnel to it, can use this link. For a phone, it needs a proxy address, or to listen on a Tailscale address.'
                 : 'Scan the code with the phone’s camera, then add the page to its home screen.'}
             </p>
             <input

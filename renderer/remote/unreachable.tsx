@@ -1,0 +1,14 @@
+import type { ReactNode } from 'react';
+import { Placeholder } from '../ui/placeholder.tsx';
+
+/** For an installed page that opens from its own copy, and has heard nothing from its host. */
+export function Unreachable(): ReactNode {
+  return (
+    <Placeholder tone="stopped" title={`${location.host} does not answer`}>
+      <p>
+        Check that the computer is awake, that your VPN or tunnel is up, and that remote access is on. This
+        page connects by itself once it can.
+      </p>
+    </Placeholder>
+  );
+}
