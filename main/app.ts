@@ -7,6 +7,7 @@ import { createLoopFeed } from '../kernel/fleet/host/loop-feed.ts';
 import { supervise } from '../kernel/fleet/supervisor.ts';
 import { ensureSupervisor } from '../kernel/store/supervisor-files.ts';
 import { createNotifier } from './notifications.ts';
+import { appPower, watchForUser } from './power.ts';
 import { serveRenderer } from './protocol.ts';
 import { lockDown } from './security.ts';
 import { createLoginItem, HIDDEN_FLAG } from './tray/login-item.ts';
@@ -59,12 +60,14 @@ export async function runApp(root: string, launchEnv: NodeJS.ProcessEnv): Promis
     root,
     env,
     host: 'app',
+    power: appPower(env),
     onLoops: (loops: LoopStatus[]): void => {
       feed.publish(loops);
     },
     loadServer: async () => ({ ...(await import('../kernel/fleet/http/server.ts')), env }),
     showOnDesktop: (notice) => notifier.show(notice),
   });
+  watchForUser(() => supervisor.userSeen());
   app.once('will-quit', (event: Electron.Event): void => {
     event.preventDefault();
     void supervisor

@@ -1,7 +1,7 @@
 import { Notification } from 'electron';
 import { toneOf } from '../kernel/contract/bridge.ts';
 import { isUrgent } from '../kernel/contract/notice-types.ts';
-import type { Notice } from '../kernel/contract/notice.ts';
+import { type Notice, routeOfNotice } from '../kernel/contract/notice.ts';
 import type { Route } from '../kernel/contract/route.ts';
 import type { LoopStatus } from '../kernel/contract/status.ts';
 import { showDesktopNotice } from '../kernel/fleet/notify/desktop-notice.ts';
@@ -54,7 +54,7 @@ export function createNotifier(open: (route: Route) => void): Notifier {
           timeoutType: isUrgent(type) ? 'never' : 'default',
         });
         notification.on('click', (): void => {
-          open(loop === '' ? { page: 'settings' } : { page: 'loop', name: loop });
+          open(routeOfNotice(notice));
         });
         shown.set(loop, notification);
         if (await wasShown(notification)) return null;

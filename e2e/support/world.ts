@@ -298,7 +298,9 @@ export async function createWorld() {
   mkdirSync(world.project);
   const path = [join(REPOSITORY, 'node_modules', '.bin'), dirname(TMUX), '/usr/bin', '/bin'].join(':');
   const sandbox = prepareSandbox({ home: world.home, apiUrl: api.url, trusted: [world.project], path });
-  world.env = { ...sandbox, CLAUDE_LOOP_STATE_ROOT: world.root };
+  // A bus that is not there, so that no test keeps this machine awake.
+  const bus = { DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(world.dir, 'system-bus')}` };
+  world.env = { ...sandbox, ...bus, CLAUDE_LOOP_STATE_ROOT: world.root };
 
   let lastSight = '';
   onTestFailed(() => console.log(lastSight));

@@ -2,10 +2,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { UsageError } from '../contract/errors.ts';
 import { count } from '../contract/values.ts';
+import { isDue } from '../core/awake.ts';
 import { isoTime } from '../core/clock.ts';
 import { classifyMessage } from '../core/recovery/classify-message.ts';
 import { classifyScreen } from '../core/screen/classify.ts';
 import { visibleText } from '../core/text.ts';
+import { readAwake } from '../fleet/awake/keep-awake.ts';
 import { isRunning, loopNameAt, openLoop, paneLines } from '../fleet/loops.ts';
 import { askSupervisor } from '../fleet/supervisor-link.ts';
 import { lastLines, readUserFile } from '../store/files.ts';
@@ -80,10 +82,19 @@ async function status(named: string | undefined, options: JsonOption): Promise<v
   const name = named ?? loopNameAt(root, currentFolder());
   if (name !== null) {
     const loop = await fleet.status(name);
-    return report(options, loop, ...statusLines(loop));
+    const { state, text } = readAwake(root);
+    const maySleep = isDue(loop, Date.now()) && (state === 'failed' || state === 'battery');
+    return report(options, loop, ...statusLines(loop), maySleep ? text : null);
   }
   const [supervisor, loops] = await Promise.all([askSupervisor(root, 'status'), fleet.list()]);
-  report(options, { root, supervisor, loops }, describeSupervisor(supervisor), ...loopTable(loops));
+  const awake = readAwake(root);
+  report(
+    options,
+    { root, supervisor, awake, loops },
+    describeSupervisor(supervisor),
+    awake.text,
+    ...loopTable(loops),
+  );
 }
 
 async function classify({

@@ -13,6 +13,7 @@ import { addLimitVerbs } from './limit-verbs.ts';
 import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
 import { addSettingsVerbs } from './settings-verbs.ts';
+import { addReportVerb } from './report-verb.ts';
 import { addSourceVerbs } from './source-verbs.ts';
 import { addStartVerbs } from './start-verbs.ts';
 import { addSteerVerbs } from './steer-verbs.ts';
@@ -41,6 +42,7 @@ function buildProgram(afterDashes: string[]): Command {
   addStartVerbs(program, afterDashes);
   addGoalVerbs(program);
   addLookVerbs(program);
+  addReportVerb(program);
   addSteerVerbs(program, afterDashes);
   addSourceVerbs(program);
   addLifecycleVerbs(program);

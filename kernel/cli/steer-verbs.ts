@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
-import { UsageError } from '../contract/errors.ts';
-import { afkModeSchema } from '../contract/status.ts';
+import { LoopError, UsageError } from '../contract/errors.ts';
+import type { Stall } from '../contract/leaving.ts';
+import { type AfkMode, afkModeSchema } from '../contract/status.ts';
 import { oneLine } from '../core/text.ts';
-import { isRunning, openLoop, ourLoops } from '../fleet/loops.ts';
+import { findStalls, setEveryAfk } from '../fleet/leaving.ts';
+import { isRunning, openLoop } from '../fleet/loops.ts';
 import { readStandardInput } from './input.ts';
 import { describeAfk, describeHold } from './describe.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
@@ -28,6 +30,40 @@ async function send(name: string, words: string[], options: JsonOption): Promise
   report(options, { name, id }, `Queued ${id} for ${name}. ${delay}`.trimEnd());
 }
 
+function stallLines(stalls: Stall[]): string[] {
+  if (stalls.length === 0) return ['Nothing is in the way.'];
+  const lines = stalls.flatMap(({ loop, text, fix, command }) => [
+    `  ${loop === null ? '' : `${loop}: `}${text}`,
+    `    ${fix}${command === null ? '' : `: ${command}`}`,
+  ]);
+  return ['', 'Before you go:', ...lines];
+}
+
+/** The JSON is a list of statuses. When leaving, each has the stalls that bear on it, the fleet's included. */
+async function afkAll(mode: AfkMode | 'cycle', options: JsonOption): Promise<void> {
+  const { loops, failures } = await setEveryAfk(root, fleet, mode);
+  const stalls = mode === 'away' ? await findStalls(root, process.env, loops) : null;
+  const data = loops.map((status) => ({
+    ...status,
+    ...(stalls && { stalls: stalls.filter(({ loop }) => loop === null || loop === status.name) }),
+  }));
+  const lines = loops.map(
+    (status) =>
+      `${status.name}: ${status.kind === 'goal' ? 'a goal, which works by itself' : describeAfk(status)}`,
+  );
+  const advice =
+    stalls === null || (stalls.length === 0 && (loops.length === 0 || failures.length > 0))
+      ? []
+      : stallLines(stalls);
+  report(
+    options,
+    data,
+    ...(loops.length + failures.length === 0 ? ['No loop is running.'] : lines),
+    ...advice,
+  );
+  if (failures.length > 0) throw new LoopError(failures.join(' '));
+}
+
 async function afk(
   first: string | undefined,
   second: string | undefined,
@@ -39,19 +75,9 @@ async function afk(
   if (mode === undefined)
     throw new UsageError(`"${oneLine(word, 40)}" is not an AFK mode. Use away, hold or forever.`);
   if (options.all === true && !modeOnly) throw new UsageError('Give a name or --all, not both.');
-  const names =
-    options.all === true
-      ? ourLoops(root)
-          .filter(isRunning)
-          .map(({ plate }) => plate.name)
-      : [nameOrHere(modeOnly ? undefined : first)];
-  const results = await Promise.allSettled(names.map((name) => fleet.afk(name, mode)));
-  const statuses = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
-  const lines = statuses.map((status) => `${status.name}: ${describeAfk(status)}`);
-  if (options.all === true)
-    report(options, statuses, ...(names.length === 0 ? ['No loop is running.'] : lines));
-  else if (statuses.length > 0) report(options, statuses[0], ...lines);
-  for (const result of results) if (result.status === 'rejected') throw result.reason;
+  if (options.all === true) return afkAll(mode, options);
+  const status = await fleet.afk(nameOrHere(modeOnly ? undefined : first), mode);
+  report(options, status, `${status.name}: ${describeAfk(status)}`);
 }
 
 export function addSteerVerbs(program: Command, afterDashes: string[]): void {
@@ -97,7 +123,7 @@ export function addSteerVerbs(program: Command, afterDashes: string[]): void {
     .summary('say whether you are away or present')
     .argument('[name]', "default: this folder's loop")
     .argument('[mode]', 'away (the default), hold (for 10 minutes) or forever')
-    .option('--all', 'every running loop')
+    .option('--all', 'every running loop; with away, also list what would stall the night')
     .option('--json', 'print the status as JSON')
     .addHelpText('after', examples('claude-loop afk --all', 'claude-loop afk api forever'))
     .action(afk);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { changeEventSchemas } from './changes.ts';
 import { goalEventSchemas } from './goal-events.ts';
 import { causeSchema } from './recovery.ts';
 import { afkModeSchema, loopStateSchema } from './status.ts';
@@ -17,8 +18,17 @@ export const typedWakeSchema = z.object({
 });
 export type TypedWake = z.infer<typeof typedWakeSchema>;
 
+/** The last sign of life from the kernel before, and whether the machine has restarted since. */
+const lastPulseSchema = z.object({ at: z.iso.datetime(), rebooted: z.boolean() });
+export type LastPulse = z.infer<typeof lastPulseSchema>;
+
 export const loopEventSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('kernel.started'), pid: z.int(), runId: z.string() }),
+  z.object({
+    type: z.literal('kernel.started'),
+    pid: z.int(),
+    runId: z.string(),
+    lastPulse: lastPulseSchema.nullish(),
+  }),
   z.object({
     type: z.literal('state'),
     state: loopStateSchema,
@@ -49,7 +59,12 @@ export const loopEventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('recovery.ended'), cause: causeSchema }),
   /** The wall clock jumped: forwards over a sleep, or either way when it was set. */
   z.object({ type: z.literal('clock.stepped'), deltaMs: z.number() }),
+  /** The kernel stood still for this long, as over a sleep that the clock made no step for. */
+  z.object({ type: z.literal('kernel.paused'), durationMs: z.number() }),
+  /** A watch typed its resume command into the pane's shell. */
+  z.object({ type: z.literal('shell.typed'), summary: z.string() }),
   z.object({ type: z.literal('loop.ended'), cause: z.string() }),
+  ...changeEventSchemas,
   ...goalEventSchemas,
 ]);
 export type LoopEvent = z.infer<typeof loopEventSchema>;

@@ -1,7 +1,18 @@
 // config.json in the state root: the settings that belong to no one loop. A new one is a row in FLEET_SETTINGS.
 import * as z from 'zod';
+import { KEEP_AWAKE_MODES } from './awake.ts';
 import { NOTICE_TYPE_NAMES, type NoticeType } from './notice-types.ts';
-import { count, flag, matching, parsedBy, percentOrNone, seconds, timeOfDay, usdOrNone } from './values.ts';
+import {
+  count,
+  flag,
+  matching,
+  oneOf,
+  parsedBy,
+  percentOrNone,
+  seconds,
+  timeOfDay,
+  usdOrNone,
+} from './values.ts';
 
 export const FLEET_CONFIG_VERSION = 1;
 
@@ -80,6 +91,16 @@ export const FLEET_SETTINGS = {
     'the types that are not sent',
   ),
   'notifications.waiting_after': setting(seconds(1), 1800, 'seconds that work waits before you are told'),
+  'notifications.report_after': setting(
+    seconds(1),
+    3600,
+    'seconds away after which you are told what happened',
+  ),
+  keep_awake: setting(
+    oneOf(...KEEP_AWAKE_MODES),
+    'mains',
+    'when work keeps the machine awake: mains, always or never',
+  ),
   'limits.reserve': setting(percentOrNone, null, 'autonomous work pauses above this percentage of a quota'),
   'limits.fresh_at': setting(
     timeOfDay,

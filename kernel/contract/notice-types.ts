@@ -15,6 +15,7 @@ export const NOTICE_TYPES = {
   budget: { label: '80% of budget', when: 'A goal has spent four fifths of its budget', urgent: false },
   finished: { label: 'Finished', when: 'A goal ends, done or not', urgent: false },
   waiting: { label: 'Work waiting', when: 'Work has long waited behind Here to stay or zen', urgent: false },
+  report: { label: 'Report', when: 'You are back, and loops have worked meanwhile', urgent: false },
 } as const;
 
 export type NoticeType = keyof typeof NOTICE_TYPES;

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { NOTICE_TYPE_NAMES } from './notice-types.ts';
+import type { Route } from './route.ts';
 
 /** Something to tell the user once. */
 export const noticeSchema = z.object({
@@ -10,6 +11,12 @@ export const noticeSchema = z.object({
   body: z.string(),
 });
 export type Notice = z.infer<typeof noticeSchema>;
+
+/** Where a click on it leads. */
+export function routeOfNotice({ type, loop }: Notice): Route {
+  if (type === 'report') return { page: 'report' };
+  return loop === '' ? { page: 'settings' } : { page: 'loop', name: loop };
+}
 
 export const channelSchema = z.enum(['desktop', 'ntfy', 'webhook']);
 export type Channel = z.infer<typeof channelSchema>;

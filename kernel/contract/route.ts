@@ -1,7 +1,7 @@
 // Places in the window. The tray and notifications name them too.
 
 /** The pages that are about no one loop. renderer/pages/pages.tsx draws them. */
-export const PAGES = ['overview', 'new', 'runs', 'report', 'doctor', 'bug', 'settings'] as const;
+export const PAGES = ['overview', 'new', 'runs', 'report', 'leaving', 'doctor', 'bug', 'settings'] as const;
 export type PageName = (typeof PAGES)[number];
 
 export const LOOP_TABS = ['terminal', 'run', 'events', 'diff', 'activity', 'health', 'settings'] as const;

@@ -10,6 +10,9 @@ import { loopPaths } from '../store/paths.ts';
 import { supervisorPaths } from '../store/supervisor-files.ts';
 import { pollFor, systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
+import { keepAwake, systemPower } from './awake/keep-awake.ts';
+import type { Power } from './awake/waker.ts';
+import { Comeback } from './comeback.ts';
 import { HealthSampler } from './health/sampler.ts';
 import { createLoopFeed } from './host/loop-feed.ts';
 import { type LoadServer, RemoteKeeper } from './http/keeper.ts';
@@ -37,6 +40,8 @@ export interface SupervisorOptions {
   onLoops(loops: LoopStatus[]): void;
   showOnDesktop: ShowOnDesktop;
   loadServer: LoadServer;
+  /** The default is the system's own tools. */
+  power?: Power;
   /** A daemon has been asked to exit. */
   onYield?(): void;
   /** A daemon has been asked to keep running even with no loops. */
@@ -46,6 +51,8 @@ export interface SupervisorOptions {
 export interface Supervisor {
   /** Whether it has work even with no loop running: remote access is on, or a notice has yet to get through. */
   hasOwnWork(): boolean;
+  /** The user is at the machine. */
+  userSeen(): void;
   close(): Promise<void>;
 }
 
@@ -97,17 +104,29 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
     ownNotices = [notice];
     changed();
   });
+  const waker = keepAwake(root, options.power ?? systemPower(env), () => config().keep_awake);
+  let welcome: KeyedNotice[] = [];
+  const comeback = new Comeback(root, {
+    log,
+    absenceMsMin: () => config()['notifications.report_after'] * 1000,
+    tell: (notice) => {
+      welcome = [{ ...notice, key: `report ${Date.now()}` }];
+      changed();
+    },
+  });
 
   let announcing: NodeJS.Immediate | undefined;
   let announced: string | null = null;
   const announce = (): void => {
     announcing = undefined;
     const ofLoops = [...minders.values()].flatMap((minder) => minder.notices);
-    notifier.update([...ownNotices, ...settings.notices, ...ofLoops]);
+    notifier.update([...ownNotices, ...welcome, ...settings.notices, ...ofLoops]);
     const loops = [...minders.keys()].sort().flatMap((name) => minders.get(name)?.status ?? []);
     if (JSON.stringify(loops) === announced) return;
     announced = JSON.stringify(loops);
     sampler.update(loops);
+    void waker.update(loops);
+    comeback.update(loops);
     feed.publish(loops);
     options.onLoops(loops);
   };
@@ -117,6 +136,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
   const refreshSettings = (): void => {
     if (closed || !settings.refresh()) return;
     outbox.retryNow();
+    void waker.update();
     void remote.sync();
     changed();
   };
@@ -176,12 +196,15 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
 
   return {
     hasOwnWork: () => readSwitch(root)?.on === true || notifier.isSettling || !outbox.isEmpty,
+    userSeen: () => comeback.seen(),
     close: async () => {
       closed = true;
       clearInterval(beat);
       clearImmediate(announcing);
       unwatch();
       sampler.close();
+      waker.close();
+      comeback.close();
       notifier.close();
       for (const minder of minders.values()) minder.close();
       await Promise.all([outbox.close(), remote.close()]);

@@ -3,15 +3,20 @@ import { parseRows } from '../core/screen/rows.ts';
 import { paneOf } from './loops.ts';
 import type { StartedSession } from './start.ts';
 
-const PROMPTING_MODES = ['default', 'manual', 'acceptEdits', 'plan'];
+export const PROMPTING_MODES = ['default', 'manual', 'acceptEdits', 'plan'];
 const NEVER_PROMPTS = /auto mode on|bypass permissions on|don['’]t ask on/i;
+
+/** Whether the footer in a capture shows a mode in which Claude stops to ask; null if it has no footer. */
+export function promptsByFooter(capture: string): boolean | null {
+  const footer = findPromptBox(parseRows(capture))?.below.join(' ');
+  return footer === undefined ? null : !NEVER_PROMPTS.test(footer);
+}
 
 /** Claude's own default depends on its version and the account, so its footer is asked. */
 async function footerPrompts({ loop }: StartedSession, env: NodeJS.ProcessEnv): Promise<boolean> {
   try {
     const { tmux, address } = paneOf(loop, env);
-    const footer = findPromptBox(parseRows(await tmux.capture(address.pane)))?.below.join(' ');
-    return footer !== undefined && !NEVER_PROMPTS.test(footer);
+    return promptsByFooter(await tmux.capture(address.pane)) === true;
   } catch {
     // The pane has gone, which the start reports by itself.
     return false;

@@ -11,6 +11,7 @@ import type { LoopPaths } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
 import { pollFor } from '../store/waiting.ts';
 import type { Books } from './books.ts';
+import { recordCheckpointSize } from './checkpoint-size.ts';
 import { endOf, interrupt } from './claude-backend.ts';
 import { noteTurn, turnEnded } from './ticks.ts';
 import { Tracer } from './tracer.ts';
@@ -70,12 +71,13 @@ export async function endSurvivors(remains: Remains, patienceMs: number | null):
 }
 
 /** Commits the work that no tick has, and the ledger. A failure is passed over, as the folder has both. */
-export async function lastCheckpoint({ books, vault }: Remains, subject: string): Promise<void> {
+export async function lastCheckpoint(remains: Remains, subject: string): Promise<void> {
+  const { books, vault } = remains;
   if (books.ledger.repository === null) return;
   const unsaved = books.ledger.lanes.filter(({ tick }) => tick !== null);
   for (const lane of unsaved) lane.tree = await vault.treeOf(lane).catch(() => null);
   for (const lane of unsaved.length === 0 ? [null] : unsaved)
-    await vault.checkpoint(subject, lane).catch(() => null);
+    await recordCheckpointSize(remains, await vault.checkpoint(subject, lane).catch(() => null));
 }
 
 export function runEnded({ ledger }: Books): LoopEvent[] {

@@ -8,6 +8,7 @@ import { agentPrompt, stageOf } from '../core/goal/prompts.ts';
 import { clip } from '../core/text.ts';
 import { Inbox, ITEM_BYTES_MAX, type InboxItem } from '../store/inbox.ts';
 import { callLoopFunction } from './definitions/code.ts';
+import { recordCheckpointSize } from './checkpoint-size.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { Bench } from './judge.ts';
 import { simulatedVerdict } from './mock-backend.ts';
@@ -249,6 +250,7 @@ export class Ticks {
 
   async #checkpoint(subject: string, iteration: number): Promise<void> {
     const commit = await this.#tryGit(() => this.#run.vault.checkpoint(subject, this.#lane));
+    await recordCheckpointSize(this.#run, commit);
     this.#run.record({ type: 'checkpoint', iteration, item: this.#lane.item, commit });
   }
 

@@ -19,6 +19,9 @@ function summary(event: LoopEvent): string {
     'goal',
     'output',
     'summary',
+    'subject',
+    'paths',
+    'lastPulse',
     ...(event.type === 'wake.typed' || event.type === 'state' ? ['text'] : []),
   ];
   const fields = Object.entries(event).filter(([key, value]) => !hidden.includes(key) && value !== null);

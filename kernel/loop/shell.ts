@@ -21,6 +21,7 @@ import type { Log } from '../store/log.ts';
 import { inspectPlate, writePlate } from '../store/loop-files.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { identify } from '../store/processes.ts';
+import { lastPulse, startPulse } from '../store/pulse.ts';
 import { drainSpool } from '../store/spool.ts';
 import { systemClock } from '../store/waiting.ts';
 import { watchFolder } from '../store/watch.ts';
@@ -31,6 +32,7 @@ import { Publisher } from './publisher.ts';
 import { openSnapshot } from './repair.ts';
 import { type Peer, serveSocket } from './socket-server.ts';
 import { SupervisorWatch } from './supervisor-watch.ts';
+import { Surveyor } from './surveyor.ts';
 
 export type KernelPeer = Peer<FromKernel>;
 
@@ -75,6 +77,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   closing = false;
   readonly #publisher: Publisher;
   readonly #supervisor: SupervisorWatch;
+  readonly #surveyor: Surveyor;
   readonly #closers: (() => void)[] = [];
   readonly #done = Promise.withResolvers<Ending | null>();
   readonly #kernel = identify(process.pid);
@@ -95,6 +98,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     this.#zen = existsSync(paths.zen);
     this.#publisher = new Publisher(paths, log, this.first.status);
     this.#supervisor = new SupervisorWatch(paths.root, env, log);
+    this.#surveyor = new Surveyor(this);
     this.onClose(() => this.#supervisor.close());
     this.onClose(() => this.#escalator.close());
     sweepChildren(paths.children);
@@ -117,9 +121,15 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
 
   /** Runs until the loop ends, and gives why; or until this kernel retires, and gives null. */
   async run(driver: Driver): Promise<Ending | null> {
-    const { dir, spool, socket } = this.paths;
+    const { dir, spool, socket, pulse } = this.paths;
     this.#driver = driver;
-    this.record({ type: 'kernel.started', pid: process.pid, runId: this.plate.runId });
+    this.record({
+      type: 'kernel.started',
+      pid: process.pid,
+      runId: this.plate.runId,
+      lastPulse: lastPulse(pulse),
+    });
+    const stopPulse = startPulse(pulse, (durationMs) => this.record({ type: 'kernel.paused', durationMs }));
     mkdirSync(spool, { recursive: true, mode: 0o700 });
     const drain = (): void => drainSpool(spool, (message) => this.#fromSpool(driver, message));
     // A hook that found no kernel can write its file after this one has begun.
@@ -154,6 +164,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     // The answer to a stop goes out first.
     await new Promise((resolve) => setImmediate(resolve));
     stopServing();
+    stopPulse();
     return ending;
   }
 
@@ -166,6 +177,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     // A failure to write is news too.
     this.changed();
     this.#publisher.record(event);
+    this.#surveyor.saw(event);
     if (event.type === 'turn.began' || event.type === 'turn.ended')
       this.remember({ turnOpen: event.type === 'turn.began' });
     if (event.type === 'wake.delivered')
@@ -206,6 +218,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
       if (ending.cause === 'crashed')
         this.remember({ crashesAtMs: [...this.history.crashesAtMs.slice(-9), Date.now()] });
       await this.#driver?.shutDown(ending);
+      await this.#surveyor.finish();
       sweepChildren(this.paths.children);
       this.record({ type: 'loop.ended', cause: ending.cause });
       this.#publisher.publish(endedSnapshot(this.#snapshot(), ending));
@@ -274,6 +287,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
 
   async #fromPeer(driver: Driver, peer: KernelPeer, message: ToKernel | null): Promise<void> {
     if (message === null) throw new Error('The kernel does not know this message. Reload the loop.');
+    if (message.type === 'hook') this.#surveyor.heard(message.payload);
     if (message.type === 'hook' || message.type === 'status-line') {
       // With no answer the hook leaves its message in the spool, for the next kernel.
       if (this.closing) peer.drop();

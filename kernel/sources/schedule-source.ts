@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Alarm, type Clock, formatDuration } from '../core/clock.ts';
+import { ON_SCHEDULE } from '../core/awake.ts';
 import { oneLine } from '../core/text.ts';
 import type { Source, Work } from '../core/work.ts';
 import type { Log } from '../store/log.ts';
@@ -39,7 +40,7 @@ export class ScheduleSource implements Source {
 
   constructor(options: ScheduleOptions) {
     this.#options = options;
-    this.wakesOn = `the clock reaches ${oneLine(options.expressions.map((cron) => `\`${cron}\``).join(' or '))}`;
+    this.wakesOn = `${ON_SCHEDULE} ${oneLine(options.expressions.map((cron) => `\`${cron}\``).join(' or '))}`;
     const schema = z.object({
       expressions: z.literal(options.expressions.join('\n')),
       throughMs: z.number(),

@@ -69,6 +69,7 @@ const LOOP_FILES = {
   envLocal: 'env.local',
   zen: 'zen',
   pid: 'timer.pid',
+  pulse: 'pulse',
   log: 'timer.log',
   lock: 'kernel.lock',
   proxyAlive: 'proxy-alive',

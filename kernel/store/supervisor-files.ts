@@ -26,7 +26,7 @@ export function supervisorPaths(root: string): SupervisorPaths {
 
 /** The daemon serves every loop, so it takes none of the variables of the loop that happens to start it. */
 const DAEMON_VARIABLE =
-  /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|LOOPLENS_HOME|NODE_EXTRA_CA_CERTS)$/;
+  /^(?:HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|TZ|LANG|LC_\w+|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_(?:SESSION|SYSTEM)_BUS_ADDRESS|LOOPLENS_HOME|NODE_EXTRA_CA_CERTS)$/;
 const WINDOWS_VARIABLE =
   /^(?:PATH(?:EXT)?|COMSPEC|SYSTEM\w+|WINDIR|TE?MP|USER\w+|HOME\w+|(?:LOCAL)?APPDATA|PROGRAM.+|CLAUDE_CODE_GIT_BASH_PATH)$/i;
 

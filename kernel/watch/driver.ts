@@ -7,6 +7,7 @@ import { hold } from '../core/holds.ts';
 import type { Sight } from '../core/pilot/ports.ts';
 import { DEFAULT_PATIENCE } from '../core/pilot/witness.ts';
 import { pollVerdict, watchdogLine } from '../core/poll-line.ts';
+import { redact } from '../core/redact.ts';
 import { oneLine } from '../core/text.ts';
 import { Conversation } from '../loop/conversation.ts';
 import { STOPPED } from '../loop/ending.ts';
@@ -211,6 +212,7 @@ export class WatchDriver implements Driver {
         `${dryRun ? 'dry-run' : 'restart'} session=${plate.tmux.session} ${dryRun ? 'would run' : 'runs'} the resume command`,
       );
       if (dryRun) return;
+      this.#shell.record({ type: 'shell.typed', summary: redact(resumeCommand) });
       const { tmux, paneId } = this.#session;
       await (glimpse.pane.dead
         ? tmux.run(['respawn-pane', '-t', paneId, '--', resumeCommand])

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { toneOf, type Tone } from '../../kernel/contract/bridge.ts';
 import { dollars } from '../format.ts';
+import { LeaveButton } from '../report/leaving-page.tsx';
 import { useAppState, useStore } from '../state/store.ts';
 import { useNow } from '../state/use-now.ts';
 import { useWatchedScreens } from '../state/use-screens.ts';
@@ -28,6 +29,7 @@ export function Overview(): ReactNode {
       <span className="hint" title="By Claude Code’s own estimate">
         {dollars(loops.reduce((sum, { spendUsd }) => sum + spendUsd, 0))} spent in all
       </span>
+      {loops.some(({ state }) => state !== 'stopped') && <LeaveButton />}
       <button title="Ctrl+Shift+N" onClick={() => go({ page: 'new' })}>
         New loop
       </button>

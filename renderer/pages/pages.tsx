@@ -1,6 +1,8 @@
 import type { ComponentType } from 'react';
 import type { PageName } from '../../kernel/contract/route.ts';
 import { NewLoop } from '../forms/new-loop.tsx';
+import { LeavingPage } from '../report/leaving-page.tsx';
+import { ReportPage } from '../report/report-page.tsx';
 import type { IconName } from '../ui/icon.tsx';
 import { BugReport } from './bug-report.tsx';
 import { Doctor } from './doctor.tsx';
@@ -12,8 +14,8 @@ export interface PageEntry {
   page: PageName;
   title: string;
   icon: IconName;
-  /** Where the sidebar lists it: above the loops, or below them. */
-  place: 'top' | 'bottom';
+  /** Where the sidebar lists it: above the loops, below them, or nowhere. */
+  place: 'top' | 'bottom' | null;
   /** Wrapped in `Page`, from ui/page.tsx. */
   View: ComponentType;
 }
@@ -24,6 +26,8 @@ export const PAGE_ENTRIES: readonly PageEntry[] = [
   { page: 'overview', title: 'Overview', icon: 'overview', place: 'top', View: Overview },
   { page: 'new', title: 'New loop', icon: 'plus', place: 'top', View: NewLoop },
   { page: 'runs', title: 'Goal runs', icon: 'history', place: 'top', View: Runs },
+  { page: 'report', title: 'Report', icon: 'report', place: 'top', View: ReportPage },
+  { page: 'leaving', title: 'Leaving now', icon: 'report', place: null, View: LeavingPage },
   { page: 'doctor', title: 'This machine', icon: 'pulse', place: 'bottom', View: Doctor },
   { page: 'bug', title: 'Bug report', icon: 'archive', place: 'bottom', View: BugReport },
   { page: 'settings', title: 'Settings', icon: 'sliders', place: 'bottom', View: SettingsPage },

@@ -6,6 +6,7 @@ import type { goalChannels } from './goals.ts';
 import type { journalChannels, JournalEvents } from './journal.ts';
 import type { paneChannels, PaneEvents } from './panes.ts';
 import type { loopChannels, LoopEvents } from './loops.ts';
+import type { reportChannels } from './report.ts';
 import type { settingsChannels } from './settings.ts';
 import type { terminalChannels, TerminalEvents } from './terminal.ts';
 
@@ -18,6 +19,7 @@ export type Channels =
   & typeof journalChannels
   & typeof loopChannels
   & typeof paneChannels
+  & typeof reportChannels
   & typeof settingsChannels
   & typeof terminalChannels;
 

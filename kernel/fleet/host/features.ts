@@ -7,6 +7,7 @@ import { goalsFeature } from './goals.ts';
 import { journalFeature } from './journal.ts';
 import { panesFeature } from './panes.ts';
 import { loopsFeature } from './loops.ts';
+import { reportFeature } from './report.ts';
 import { settingsFeature } from './settings.ts';
 import { terminalFeature } from './terminal.ts';
 
@@ -19,6 +20,7 @@ export const FEATURES: readonly Feature[] = [
   journalFeature,
   loopsFeature,
   panesFeature,
+  reportFeature,
   settingsFeature,
   terminalFeature,
 ];

@@ -4,7 +4,13 @@ import { hostname } from 'node:os';
 import { messageOf } from '../../contract/errors.ts';
 import type { FleetConfig } from '../../contract/fleet-config.ts';
 import { isUrgent } from '../../contract/notice-types.ts';
-import { type Channel, channelSchema, type Notice, type TestResult } from '../../contract/notice.ts';
+import {
+  type Channel,
+  channelSchema,
+  type Notice,
+  routeOfNotice,
+  type TestResult,
+} from '../../contract/notice.ts';
 import { hashOf } from '../../contract/route.ts';
 import { redact } from '../../core/redact.ts';
 import { oneLine } from '../../core/text.ts';
@@ -32,9 +38,9 @@ function outgoing({ body }: Notice): string {
 }
 
 /** Where a tap on the notice leads. It carries no token: a paired phone has its own. */
-function linkTo({ loop }: Notice, config: FleetConfig): string | null {
+function linkTo(notice: Notice, config: FleetConfig): string | null {
   const base = config['remote.url'];
-  const hash = hashOf(loop === '' ? { page: 'settings' } : { page: 'loop', name: loop });
+  const hash = hashOf(routeOfNotice(notice));
   return base === '' ? null : new URL(hash, base).href;
 }
 

@@ -1,0 +1,20 @@
+import { type Command, Option } from 'commander';
+import { DEFAULT_SINCE, periodSince } from '../core/report/period.ts';
+import { reportMarkdown, reportText } from '../core/report/print.ts';
+import { makeReport } from '../fleet/report.ts';
+import { examples, type JsonOption, report, root } from './output.ts';
+
+export function addReportVerb(program: Command): void {
+  program
+    .command('report')
+    .summary('what the loops did while you were away')
+    .argument('[name...]', 'default: every loop')
+    .option('--since <when>', 'a duration (8h), a time (22:30) or a date', DEFAULT_SINCE)
+    .option('--json', 'print it as JSON')
+    .addOption(new Option('--markdown', 'print it as Markdown').conflicts('json'))
+    .addHelpText('after', examples('claude-loop report', 'claude-loop report api --since 22:30 --markdown'))
+    .action(async (names: string[], options: JsonOption & { since: string; markdown?: boolean }) => {
+      const made = await makeReport(root, periodSince(options.since, Date.now()), names);
+      report(options, made, options.markdown === true ? reportMarkdown(made) : reportText(made));
+    });
+}

@@ -1,0 +1,91 @@
+// The phrases of a report that the terminal, Markdown, the notification and the page share.
+import { OUTCOME_LABELS } from './bridge.ts';
+import type { DiffSize } from './changes.ts';
+import { type Changes, type LoopReport, type Report, TIME_KINDS, type Typed } from './report.ts';
+
+const counted = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** `45s`, `10m 5s`, `7h 30m` or `3d 4h`. */
+export function spanWords(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return seconds === 0 && ms > 0 ? '<1s' : `${seconds}s`;
+  const pair = (amount: number, per: number, big: string, small: string): string =>
+    `${Math.floor(amount / per)}${big}${amount % per === 0 ? '' : ` ${amount % per}${small}`}`;
+  if (seconds < 600) return pair(seconds, 60, 'm', 's');
+  const minutes = Math.round(ms / 60_000);
+  if (minutes < 60) return `${minutes}m`;
+  return minutes < 48 * 60 ? pair(minutes, 60, 'h', 'm') : pair(Math.round(minutes / 60), 24, 'd', 'h');
+}
+
+export function usdWords(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+/** In local time, with the day unless that is the day of `todayAt`. */
+export function momentWords(at: string, todayAt: string): string {
+  const date = new Date(at);
+  const time = date.toTimeString().slice(0, 5);
+  if (date.toDateString() === new Date(todayAt).toDateString()) return time;
+  return `${date.toDateString().slice(0, 10).replace(' 0', ' ')} ${time}`;
+}
+
+export function sizeWords({ files, added, removed }: DiffSize): string {
+  return `+${added} -${removed} in ${counted(files, 'file')}`;
+}
+
+/** Null when nothing was changed, or there is no repository. */
+export function changeWords(changes: Changes): string | null {
+  const { commitCount, uncommitted } = changes;
+  const parts = [
+    ...(commitCount === 0 ? [] : [`${counted(commitCount, 'commit')}, ${sizeWords(changes)}`]),
+    ...(uncommitted === null || uncommitted.files === 0 ? [] : [`uncommitted: ${sizeWords(uncommitted)}`]),
+  ];
+  return parts.length === 0 ? null : parts.join('; ');
+}
+
+export function standingWords({ outcome, now }: LoopReport): string {
+  return outcome === null ? now.text : `${OUTCOME_LABELS[outcome.outcome]}: ${outcome.text}`;
+}
+
+/** The times that are not nil. People read the down time that was meant apart from the rest. */
+export function timeSums({ timesMs, offMs }: LoopReport): { label: string; ms: number }[] {
+  return [
+    ...TIME_KINDS.map((label) => ({ label, ms: timesMs[label] - (label === 'down' ? offMs : 0) })),
+    { label: 'switched off', ms: offMs },
+  ].filter(({ ms }) => ms > 0);
+}
+
+export function effortWords({ turns, spendUsd }: Pick<Report, 'turns' | 'spendUsd'>): string {
+  return `${counted(turns, 'turn')}, ${usdWords(spendUsd)}`;
+}
+
+export function summaryWords(report: Report): string {
+  const { loops } = report;
+  const commits = loops.reduce((sum, { changes }) => sum + changes.commitCount, 0);
+  const done = loops.filter(({ outcome }) => outcome?.outcome === 'done').length;
+  const lostMs = loops.reduce((sum, loop) => sum + loop.lostMs, 0);
+  return [
+    counted(loops.length, 'loop'),
+    ...(done === 0 ? [] : [`${counted(done, 'goal')} done`]),
+    ...(commits === 0 ? [] : [counted(commits, 'commit')]),
+    effortWords(report),
+    ...(lostMs < 60_000 ? [] : [`${spanWords(lostMs)} lost`]),
+  ].join(', ');
+}
+
+/** The same text, typed several times in a row to the same end, is listed once. */
+export function withoutRepeats(typed: Typed[]): (Typed & { times: number })[] {
+  const runs: (Typed & { times: number })[] = [];
+  for (const each of typed) {
+    const last = runs.at(-1);
+    if (last?.text === each.text && last.fate === each.fate && last.source === each.source) last.times++;
+    else runs.push({ ...each, times: 1 });
+  }
+  return runs;
+}
+
+export function typedLabel({ source, fate, times }: Typed & { times: number }): string {
+  return [source, ...(times > 1 ? [`${times} times`] : []), ...(fate === 'delivered' ? [] : [fate])].join(
+    ', ',
+  );
+}

@@ -1,0 +1,91 @@
+// What `report --json` prints, and the Report page draws.
+import type { DiffSize } from './changes.ts';
+import type { Outcome } from './goal-events.ts';
+import type { LoopKind } from './status.ts';
+
+/** Every moment of the period is exactly one of these. */
+export const TIME_KINDS = ['working', 'idle', 'held', 'limited', 'down'] as const;
+export type TimeKind = (typeof TIME_KINDS)[number];
+
+export interface Span {
+  from: string;
+  to: string;
+  kind: TimeKind;
+  reason: string | null;
+  /** Down as it should be: not made yet, stopped by the user, or finished. */
+  off: boolean;
+}
+
+export interface Loss {
+  kind: TimeKind;
+  reason: string;
+  /** As of the last time. */
+  text: string;
+  ms: number;
+}
+
+export interface Typed {
+  at: string;
+  /** What the wake was for, or `dialog` or `shell`. */
+  source: string;
+  text: string;
+  fate: 'delivered' | 'withdrawn' | 'unconfirmed';
+}
+
+export interface Changes extends DiffSize {
+  commitCount: number;
+  /** The newest, oldest first. */
+  commits: (DiffSize & { id: string; subject: string })[];
+  /** What the folder held beyond HEAD when it was last looked at. */
+  uncommitted: DiffSize | null;
+}
+
+export interface Need {
+  loop: string;
+  reason: string;
+  text: string;
+  since: string;
+  /** A command that helps, where the text names none. */
+  fix: string | null;
+}
+
+export interface LoopReport {
+  name: string;
+  kind: LoopKind;
+  cwd: string;
+  /** What it is doing at the end of the period. */
+  now: { kind: TimeKind; reason: string | null; text: string; since: string };
+  /** Null unless a goal has ended. */
+  outcome: { outcome: Outcome; text: string; at: string } | null;
+  verdict: { passed: boolean; summary: string; output: string; at: string } | null;
+  lastMessage: { text: string; at: string } | null;
+  changes: Changes;
+  turns: number;
+  spendUsd: number;
+  /** They add up to the period. */
+  timesMs: Record<TimeKind, number>;
+  /** The part of `down` that was meant. */
+  offMs: number;
+  timeline: Span[];
+  lostMs: number;
+  /** The longest first. */
+  lost: Loss[];
+  /** What was wrong at some time in the period, whether or not it still is. */
+  problems: string[];
+  /** Oldest first. `typedCount` is higher if some were left out. */
+  typed: Typed[];
+  typedCount: number;
+}
+
+export interface Report {
+  version: 1;
+  from: string;
+  to: string;
+  periodMs: number;
+  needsYou: Need[];
+  turns: number;
+  spendUsd: number;
+  loops: LoopReport[];
+  /** The loops that were stopped for the whole period. */
+  dormant: string[];
+}

@@ -1,0 +1,123 @@
+// A report as headings, rows and quotations, for the terminal and Markdown to set.
+import {
+  changeWords,
+  effortWords,
+  momentWords,
+  sizeWords,
+  spanWords,
+  standingWords,
+  summaryWords,
+  timeSums,
+  typedLabel,
+  withoutRepeats,
+} from '../../contract/report-words.ts';
+import { type LoopReport, type Report, TIME_KINDS, type TimeKind } from '../../contract/report.ts';
+
+export interface Row {
+  label: string;
+  /** One line of prose. */
+  text: string;
+  /** One line that must keep its exact characters. */
+  code?: string;
+  /** Someone else's lines. */
+  quote?: string;
+}
+
+export interface Outline {
+  title: string;
+  intro: string[];
+  sections: { title: string; rows: Row[] }[];
+  footnotes: string[];
+}
+
+const BAR_CELLS = 60;
+const MARKS: Record<TimeKind | 'off', string> = {
+  working: '#',
+  idle: '.',
+  held: 'h',
+  limited: 'L',
+  down: 'x',
+  off: ' ',
+};
+
+function barOf({ timeline }: LoopReport, { from, periodMs }: Report): string {
+  const cellMs = periodMs / BAR_CELLS;
+  const cells = Array.from({ length: BAR_CELLS }, (_, cell) => {
+    const startMs = Date.parse(from) + cell * cellMs;
+    const shares = new Map<string, number>();
+    for (const span of timeline) {
+      const ms = Math.min(Date.parse(span.to), startMs + cellMs) - Math.max(Date.parse(span.from), startMs);
+      const mark = MARKS[span.kind];
+      // A loop that ran for any part of a cell shows in it.
+      if (ms > 0 && !span.off) shares.set(mark, (shares.get(mark) ?? 0) + ms);
+    }
+    return [...shares].sort(([, a], [, b]) => b - a)[0]?.[0] ?? MARKS.off;
+  });
+  return `|${cells.join('')}|`;
+}
+
+function rowsOf(loop: LoopReport, report: Report): Row[] {
+  const { name, verdict, lastMessage, changes, typed, typedCount } = loop;
+  const moment = (at: string): string => momentWords(at, report.to);
+  const rows: Row[] = [];
+  const add = (label: string, text: string, more: Pick<Row, 'code' | 'quote'> = {}): void => {
+    rows.push({ label, text, ...more });
+  };
+  if (loop.outcome === null) add('now', `${standingWords(loop)} (since ${moment(loop.now.since)})`);
+  else add('outcome', `${standingWords(loop)} (${moment(loop.outcome.at)})`);
+  if (verdict !== null)
+    add('verifier', `${verdict.passed ? 'passed' : 'failed'}: ${verdict.summary}`, { quote: verdict.output });
+  if (lastMessage !== null) add('last said', `at ${moment(lastMessage.at)}`, { quote: lastMessage.text });
+  const commits = changes.commits.map(
+    (each) => `${each.id.slice(0, 7)} ${each.subject} (${sizeWords(each)})`,
+  );
+  const changed = changeWords(changes);
+  if (changed !== null) add('changes', changed, { quote: commits.join('\n') });
+  add('effort', effortWords(loop));
+  add('timeline', '', { code: barOf(loop, report) });
+  add(
+    'time',
+    timeSums(loop)
+      .map(({ label, ms }) => `${label} ${spanWords(ms)}`)
+      .join(', '),
+  );
+  for (const { ms, text } of loop.lost) add('lost', `${spanWords(ms)}: ${text}`);
+  for (const problem of loop.problems) add('problem', problem);
+  if (typedCount > typed.length)
+    add('typed', `${typedCount - typed.length} earlier ones are in`, {
+      code: `claude-loop trace ${name} --type wake.typed --lines ${typedCount}`,
+    });
+  for (const each of withoutRepeats(typed))
+    add('typed', `at ${moment(each.at)} (${typedLabel(each)})`, { quote: each.text });
+  return rows;
+}
+
+export function outlineOf(report: Report): Outline {
+  const { from, to, periodMs, needsYou, loops, dormant } = report;
+  const needs = needsYou.map(({ loop, text, since, fix }): Row => ({
+    label: loop,
+    text: `${text} (${momentWords(since, to)})`,
+    ...(fix !== null && { code: fix }),
+  }));
+  const legend = TIME_KINDS.map((kind) => `${MARKS[kind]} ${kind}`).join(', ');
+  return {
+    title: `The last ${spanWords(periodMs)}: ${momentWords(from, to)} to ${momentWords(to, to)}`,
+    intro:
+      loops.length === 0
+        ? ['No loop ran in this period.']
+        : [`${summaryWords(report)}.${needs.length === 0 ? ' Nothing needs you.' : ''}`],
+    sections: [
+      ...(needs.length === 0 ? [] : [{ title: 'Needs you', rows: needs }]),
+      ...loops.map((loop) => ({
+        title: `${loop.name} (${loop.kind} in ${loop.cwd})`,
+        rows: rowsOf(loop, report),
+      })),
+    ],
+    footnotes: [
+      ...(loops.length === 0
+        ? []
+        : [`Timelines: ${legend}, blank switched off. Spend is Claude's own estimate.`]),
+      ...(dormant.length === 0 ? [] : [`Stopped throughout: ${dormant.join(', ')}.`]),
+    ],
+  };
+}

@@ -1,0 +1,103 @@
+import type { LoopReport, Loss, Span, TimeKind } from '../../contract/report.ts';
+import type { Phase } from './phases.ts';
+
+interface Stretch {
+  fromMs: number;
+  toMs: number;
+  phase: Phase;
+}
+
+/** Past this many, stretches too short to see are drawn as one. The sums stay exact. */
+const STRETCHES_MAX = 1000;
+const GRAINS = 200;
+const LOSSES_MAX = 50;
+
+const lengthOf = ({ fromMs, toMs }: Stretch): number => toMs - fromMs;
+const iso = (epochMs: number): string => new Date(epochMs).toISOString();
+
+/** Takes the stretches newest first. A run of short ones becomes one, of the kind that took the most of it. */
+function coarsened(stretches: Stretch[], grainMs: number): Stretch[] {
+  const result: Stretch[] = [];
+  let run: Stretch[] = [];
+  const close = (): void => {
+    const [newest, oldest] = [run[0], run.at(-1)];
+    if (newest === undefined || oldest === undefined) return;
+    const shareMs = (group: Stretch[]): number => group.reduce((sum, each) => sum + lengthOf(each), 0);
+    const groups = [...Map.groupBy(run, ({ phase }) => phase.kind).values()];
+    const { phase } = groups.sort((a, b) => shareMs(b) - shareMs(a))[0]?.[0] ?? newest;
+    result.push({ fromMs: oldest.fromMs, toMs: newest.toMs, phase });
+    run = [];
+  };
+  for (const stretch of stretches) {
+    if (lengthOf(stretch) >= grainMs) close();
+    run.push(stretch);
+    if ((run[0] ?? stretch).toMs - stretch.fromMs >= grainMs) close();
+  }
+  close();
+  return result;
+}
+
+/** A period, painted from its end back to its start, so that no moment is missed or counted twice. */
+export class Timeline {
+  readonly #fromMs: number;
+  readonly #toMs: number;
+  readonly #timesMs: Record<TimeKind, number> = { working: 0, idle: 0, held: 0, limited: 0, down: 0 };
+  readonly #losses = new Map<string, Loss>();
+  #stretches: Stretch[] = [];
+  #edgeMs: number;
+  #offMs = 0;
+  #lostMs = 0;
+  #latest: { phase: Phase; sinceMs: number; closed: boolean } | null = null;
+
+  constructor(fromMs: number, toMs: number) {
+    this.#fromMs = fromMs;
+    this.#toMs = this.#edgeMs = toMs;
+  }
+
+  /** The phase that the period ends in, and when that began, which may be before the period. */
+  get latest(): { phase: Phase; sinceMs: number } | null {
+    return this.#latest;
+  }
+
+  /** Paints from `sinceMs` up to what is painted already. */
+  paint(phase: Phase, sinceMs: number): void {
+    const same = (other: Phase): boolean => other.kind === phase.kind && other.reason === phase.reason;
+    const stretch = { fromMs: Math.max(sinceMs, this.#fromMs), toMs: this.#edgeMs, phase };
+    const ms = lengthOf(stretch);
+    if (ms <= 0) return;
+    this.#edgeMs = stretch.fromMs;
+    const latest = (this.#latest ??= { phase, sinceMs, closed: false });
+    latest.closed ||= !same(latest.phase) || latest.phase.needsYou !== phase.needsYou;
+    if (!latest.closed) latest.sinceMs = Number.isFinite(sinceMs) ? sinceMs : this.#fromMs;
+
+    this.#timesMs[phase.kind] += ms;
+    if (phase.off) this.#offMs += ms;
+    if (phase.lost) this.#lose(phase, ms);
+    const later = this.#stretches.at(-1);
+    if (later !== undefined && same(later.phase)) later.fromMs = stretch.fromMs;
+    else if (this.#stretches.push(stretch) > STRETCHES_MAX)
+      this.#stretches = coarsened(this.#stretches, (this.#toMs - this.#fromMs) / GRAINS);
+  }
+
+  result(): Pick<LoopReport, 'timesMs' | 'offMs' | 'timeline' | 'lostMs' | 'lost'> {
+    const spanOf = ({ fromMs, toMs, phase: { kind, reason, off } }: Stretch): Span => ({
+      ...{ from: iso(fromMs), to: iso(toMs) },
+      ...{ kind, reason, off },
+    });
+    return {
+      timesMs: this.#timesMs,
+      offMs: this.#offMs,
+      timeline: this.#stretches.map(spanOf).reverse(),
+      lostMs: this.#lostMs,
+      lost: [...this.#losses.values()].sort((a, b) => b.ms - a.ms),
+    };
+  }
+
+  #lose({ kind, reason, text }: Phase, ms: number): void {
+    const key = `${kind} ${reason ?? ''}`;
+    const loss = this.#losses.get(key) ?? { kind, reason: reason ?? kind, text, ms: 0 };
+    loss.ms += ms;
+    this.#lostMs += ms;
+    if (this.#losses.size < LOSSES_MAX) this.#losses.set(key, loss);
+  }
+}

@@ -1,0 +1,104 @@
+import { useState, type ReactNode } from 'react';
+import { momentWords, summaryWords } from '../../kernel/contract/report-words.ts';
+import type { Report } from '../../kernel/contract/report.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { copy } from '../ui/command.tsx';
+import { Link } from '../ui/link.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Note, Page, Section } from '../ui/page.tsx';
+import { LoopAccount } from './loop-account.tsx';
+import './report.css';
+
+const PERIODS = {
+  '1h': 'Last hour',
+  '12h': 'Last 12 hours',
+  '24h': 'Last 24 hours',
+  '3d': 'Last 3 days',
+  '7d': 'Last week',
+};
+
+function NeedsYou({ report: { needsYou, to } }: { report: Report }): ReactNode {
+  if (needsYou.length === 0) return <Note tone="idle">Nothing needs you.</Note>;
+  return (
+    <Section title="Needs you">
+      {needsYou.map(({ loop, text, since, fix }, index) => (
+        <Note key={index} tone="needs-you">
+          <p>
+            <Link to={{ page: 'loop', name: loop }}>{loop}</Link>: {text}{' '}
+            <span className="hint">{momentWords(since, to)}</span>
+          </p>
+          {fix !== null && <code className="fix">{fix}</code>}
+        </Note>
+      ))}
+    </Section>
+  );
+}
+
+function Body({ report }: { report: Report }): ReactNode {
+  const { from, to, loops, dormant } = report;
+  return (
+    <>
+      <div className="report-summary">
+        <p>{loops.length === 0 ? 'No loop ran in this period' : summaryWords(report)}</p>
+        <p className="hint">
+          {momentWords(from, to)} to {momentWords(to, to)}. Spend is Claude’s own estimate.
+        </p>
+      </div>
+      {loops.length > 0 && <NeedsYou report={report} />}
+      {loops.map((loop) => (
+        <LoopAccount key={loop.name} loop={loop} report={report} />
+      ))}
+      {dormant.length > 0 && <p className="hint">Stopped throughout: {dormant.join(', ')}</p>}
+    </>
+  );
+}
+
+function Reader({ leftAt }: { leftAt: string | null }): ReactNode {
+  const [since, setSince] = useState<string>(leftAt ?? '12h');
+  const [copied, setCopied] = useState<boolean>(false);
+  const asked = useAnswer('report.read', { since });
+  const markdown = asked.reply?.ok === true ? asked.reply.value.markdown : null;
+  const periods = Object.entries({ ...(leftAt !== null && { [leftAt]: 'Since you left' }), ...PERIODS });
+  const actions = (
+    <>
+      <select
+        aria-label="Period"
+        className="period"
+        value={since}
+        onChange={({ target }) => setSince(target.value)}
+      >
+        {periods.map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+      <button onClick={asked.askAgain}>Refresh</button>
+      {isSecureContext && (
+        <button
+          className="copy-report"
+          disabled={markdown === null}
+          onClick={() => void copy(markdown ?? '').then(setCopied)}
+          onBlur={() => setCopied(false)}
+        >
+          {copied ? 'Copied' : 'Copy as Markdown'}
+        </button>
+      )}
+    </>
+  );
+  return (
+    <Page title="Report" wide actions={actions}>
+      <Loaded asked={asked} what="The report">
+        {({ report }) => <Body report={report} />}
+      </Loaded>
+    </Page>
+  );
+}
+
+export function ReportPage(): ReactNode {
+  return (
+    <Loaded asked={useAnswer('report.leftAt', {})} what="The report">
+      {(leftAt) => <Reader leftAt={leftAt} />}
+    </Loaded>
+  );
+}

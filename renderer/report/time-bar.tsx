@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { momentWords, spanWords, timeSums } from '../../kernel/contract/report-words.ts';
+import type { LoopReport, Report } from '../../kernel/contract/report.ts';
+import { capitalised } from '../format.ts';
+
+/** The period as a bar, over its sums. The words carry it; the bar is for the glance. */
+export function TimeBar({ loop, report }: { loop: LoopReport; report: Report }): ReactNode {
+  const { from, to, periodMs } = report;
+  const { timeline } = loop;
+  const share = (ms: number): string => `${(100 * ms) / periodMs}%`;
+  const ticks = [0, 0.5, 1].map((part) => new Date(Date.parse(from) + part * periodMs).toISOString());
+  return (
+    <div className="time-bar">
+      <div className="track" aria-hidden="true">
+        {timeline
+          .filter(({ off }) => !off)
+          .map((span) => (
+            <div
+              key={span.from}
+              data-time={span.kind}
+              title={`${momentWords(span.from, to)} to ${momentWords(span.to, to)}: ${span.kind}${span.reason === null ? '' : ` (${span.reason})`}`}
+              style={{
+                left: share(Date.parse(span.from) - Date.parse(from)),
+                width: share(Date.parse(span.to) - Date.parse(span.from)),
+              }}
+            />
+          ))}
+      </div>
+      <div className="ticks hint" aria-hidden="true">
+        {ticks.map((at, index) => (
+          <time key={index}>{momentWords(at, to)}</time>
+        ))}
+      </div>
+      <ul aria-label="Time spent">
+        {timeSums(loop).map(({ label, ms }) => (
+          <li key={label}>
+            <span data-time={label} />
+            {capitalised(label)} <strong>{spanWords(ms)}</strong>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
