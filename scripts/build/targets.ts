@@ -1,5 +1,6 @@
 import type { BuildOptions } from 'esbuild';
 import { proxyBinary, proxyName } from '../lib/paths.ts';
+import { lazyBuiltins } from './lazy-builtins.ts';
 
 /** Sources are relative to the project, outputs to dist/. */
 export interface Target {
@@ -17,6 +18,7 @@ const node: BuildOptions = {
   format: 'esm',
   target: 'node24',
   external: ['better-sqlite3', 'node-pty', 'electron'],
+  plugins: [lazyBuiltins],
   // Prefer a dependency's ES module build, which can be tree-shaken.
   mainFields: ['module', 'main'],
   // Bundled CommonJS dependencies call `require`, which an ES module lacks.
