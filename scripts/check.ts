@@ -21,14 +21,17 @@ function tool(script: string, ...args: string[]): Promise<void> {
 const prettier = (mode: string): Promise<void> =>
   tool('prettier/bin/prettier.cjs', mode, '--log-level=warn', '.');
 
-const lint: Check[] = [
+const scriptLint: Check[] = [
   [
     'ESLint',
     () => tool('eslint/bin/eslint.js', '--flag', 'unstable_native_nodejs_ts_config', '--max-warnings=0', '.'),
   ],
   ['Prettier', () => prettier('--check')],
+];
+
+const rustLint: Check[] = [
   ['rustfmt', () => cargo('fmt', '--check')],
-  ['Clippy', () => cargo('clippy', '--locked', '--all-targets', '--', '-D', 'warnings')],
+  ['Clippy', () => cargo('clippy', '--quiet', '--locked', '--all-targets', '--', '-D', 'warnings')],
 ];
 
 const types: Check[] = [
@@ -51,8 +54,8 @@ const e2eTests: Check = [
   },
 ];
 
-/** Runs them all, so that one run shows everything there is to fix. */
-async function runChecks(checks: readonly Check[]): Promise<void> {
+/** Runs them all, so that one run shows everything there is to fix. Gives the names of those that failed. */
+async function failuresOf(checks: readonly Check[]): Promise<string[]> {
   const failed = [];
   for (const [name, check] of checks) {
     console.log(`==> ${name}`);
@@ -64,6 +67,12 @@ async function runChecks(checks: readonly Check[]): Promise<void> {
       failed.push(name);
     }
   }
+  return failed;
+}
+
+/** The lanes run side by side, and then the `last` checks, which want the machine to themselves. */
+async function runChecks(last: readonly Check[], ...lanes: Check[][]): Promise<void> {
+  const failed = [...(await Promise.all(lanes.map(failuresOf))).flat(), ...(await failuresOf(last))];
   if (failed.length > 0) throw new Failure(`Failed: ${failed.join(', ')}.`);
   console.log('Passed.');
 }
@@ -76,10 +85,10 @@ await main(async () => {
     case 'all':
       await setUp(['core', 'app', 'test']);
       requireRustLinters();
-      return runChecks([...lint, ...types, rustTests, unitTests, e2eTests]);
+      return runChecks([unitTests, e2eTests], [...scriptLint, ...types], [...rustLint, rustTests]);
     case 'lint':
       requireRustLinters();
-      return runChecks(lint);
+      return runChecks([], scriptLint, rustLint);
     case 'types':
       return runChecks(types);
     case 'format':

@@ -27,6 +27,8 @@ import { findExecutable } from '../../kernel/store/processes.ts';
 export const REPOSITORY = join(import.meta.dirname, '..', '..');
 export const COMMAND = join(REPOSITORY, 'dist', 'claude-loop.js');
 export const TMUX = findExecutable('tmux', process.env) ?? 'tmux';
+/** A user's lasts from one command to the next, while each world has a TMPDIR of its own. */
+const NODE_COMPILE_CACHE = join(REPOSITORY, 'node_modules', '.cache', 'compiled');
 const DEADLINE_MS = 60_000;
 
 /** Waits until `ask` gives something truthy, and gives that. */
@@ -36,11 +38,12 @@ export async function until<T>(
   deadlineMs = DEADLINE_MS,
 ): Promise<NonNullable<T>> {
   const endMs = performance.now() + deadlineMs;
-  for (;;) {
+  // Many of the questions start a process, which takes time from what is being waited for.
+  for (let gapMs = 30; ; gapMs = Math.min(gapMs * 1.3, 150)) {
     const answer = await ask();
     if (answer) return answer;
     if (performance.now() > endMs) throw new Error(`Gave up waiting for ${what}`);
-    await delay(40);
+    await delay(gapMs);
   }
 }
 
@@ -300,7 +303,7 @@ export async function createWorld() {
   const sandbox = prepareSandbox({ home: world.home, apiUrl: api.url, trusted: [world.project], path });
   // A bus that is not there, so that no test keeps this machine awake.
   const bus = { DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(world.dir, 'system-bus')}` };
-  world.env = { ...sandbox, ...bus, CLAUDE_LOOP_STATE_ROOT: world.root };
+  world.env = { ...sandbox, ...bus, CLAUDE_LOOP_STATE_ROOT: world.root, NODE_COMPILE_CACHE };
 
   let lastSight = '';
   onTestFailed(() => console.log(lastSight));

@@ -1,6 +1,6 @@
 // The flags and help of the goal verbs. What they do is loaded only when one is used.
 import { type Command, Option } from 'commander';
-import { simSchema } from '../contract/goal.ts';
+import { simSchema } from '../contract/goal-events.ts';
 import type * as Actions from './goal-actions.ts';
 import type { TraceOptions } from './goal-trace.ts';
 import { wholeNumber } from './look-verbs.ts';

@@ -2,26 +2,39 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { hasCode, LoopError, messageOf, UsageError } from '../contract/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { addDiagnosisVerbs } from './diagnosis-verbs.ts';
-import { addConfigVerb } from './config-verb.ts';
-import { addDaemonVerbs } from './daemon-verbs.ts';
-import { addDashVerb } from './dash-verb.ts';
-import { addGoalVerbs } from './goal-verbs.ts';
-import { addWatchVerb } from './watch-verb.ts';
-import { addLifecycleVerbs } from './lifecycle-verbs.ts';
-import { addLimitVerbs } from './limit-verbs.ts';
-import { addLookVerbs } from './look-verbs.ts';
 import { examples, warn } from './output.ts';
-import { addSettingsVerbs } from './settings-verbs.ts';
-import { addReportVerb } from './report-verb.ts';
-import { addSourceVerbs } from './source-verbs.ts';
-import { addStartVerbs } from './start-verbs.ts';
-import { addSteerVerbs } from './steer-verbs.ts';
 
 const OWN_FLAGS = ['-h', '--help', '-v', '--version'];
 const TAKE_WORDS_AFTER_DASHES = ['start', 'send'];
 
-function buildProgram(afterDashes: string[]): Command {
+interface Group {
+  load: () => Promise<(program: Command, afterDashes: string[]) => void>;
+  /** Verbs that are run often enough to be worth loading no other group for. */
+  often?: string[];
+}
+
+/** In the order of the help. */
+const GROUPS: Group[] = [
+  { load: async () => (await import('./start-verbs.ts')).addStartVerbs, often: ['start', 'attach'] },
+  { load: async () => (await import('./goal-verbs.ts')).addGoalVerbs, often: ['errand', 'run'] },
+  { load: async () => (await import('./look-verbs.ts')).addLookVerbs, often: ['list', 'status', 'tail'] },
+  { load: async () => (await import('./report-verb.ts')).addReportVerb },
+  { load: async () => (await import('./steer-verbs.ts')).addSteerVerbs, often: ['send', 'wake', 'afk'] },
+  { load: async () => (await import('./source-verbs.ts')).addSourceVerbs },
+  {
+    load: async () => (await import('./lifecycle-verbs.ts')).addLifecycleVerbs,
+    often: ['stop', 'resume', 'reload', 'restart', 'rm', 'zen'],
+  },
+  { load: async () => (await import('./limit-verbs.ts')).addLimitVerbs },
+  { load: async () => (await import('./diagnosis-verbs.ts')).addDiagnosisVerbs },
+  { load: async () => (await import('./watch-verb.ts')).addWatchVerb },
+  { load: async () => (await import('./config-verb.ts')).addConfigVerb },
+  { load: async () => (await import('./settings-verbs.ts')).addSettingsVerbs },
+  { load: async () => (await import('./dash-verb.ts')).addDashVerb },
+  { load: async () => (await import('./daemon-verbs.ts')).addDaemonVerbs, often: ['daemon'] },
+];
+
+async function buildProgram(verb: string, afterDashes: string[]): Promise<Command> {
   const program = new Command('claude-loop')
     .description('Keeps Claude Code working while you are away, and steps aside when you are back.')
     .version(packageJson.version, '-v, --version')
@@ -39,20 +52,8 @@ function buildProgram(afterDashes: string[]): Command {
         'claude-loop help start                     the flags of a verb',
       ),
     );
-  addStartVerbs(program, afterDashes);
-  addGoalVerbs(program);
-  addLookVerbs(program);
-  addReportVerb(program);
-  addSteerVerbs(program, afterDashes);
-  addSourceVerbs(program);
-  addLifecycleVerbs(program);
-  addLimitVerbs(program);
-  addDiagnosisVerbs(program);
-  addWatchVerb(program);
-  addConfigVerb(program);
-  addSettingsVerbs(program);
-  addDashVerb(program);
-  addDaemonVerbs(program);
+  const quick = GROUPS.filter(({ often }) => often?.includes(verb) === true);
+  for (const { load } of quick.length > 0 ? quick : GROUPS) (await load())(program, afterDashes);
   return program;
 }
 
@@ -68,7 +69,7 @@ async function run(args: string[]): Promise<void> {
   const words = withVerb(args);
   const [verb = ''] = words;
   const dashes = TAKE_WORDS_AFTER_DASHES.includes(verb) ? words.indexOf('--') : -1;
-  const program = buildProgram(dashes < 0 ? [] : words.slice(dashes + 1));
+  const program = await buildProgram(verb, dashes < 0 ? [] : words.slice(dashes + 1));
   try {
     await program.parseAsync(dashes < 0 ? words : words.slice(0, dashes), { from: 'user' });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { LoopError, UsageError } from '../contract/errors.ts';
 import type { FleetApi } from '../contract/fleet-api.ts';
 import type { Request } from '../contract/messages.ts';
+import { sessionOf } from '../contract/plate.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { askKernel } from '../loop/socket-client.ts';
 import { Inbox } from '../store/inbox.ts';
@@ -8,17 +9,13 @@ import { loopPaths } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { pollFor } from '../store/waiting.ts';
-import { isDemo, startDemo } from './demo/start.ts';
-import { resumeGoal } from './goals.ts';
-import { removeLoop, stopLoop } from './lifecycle.ts';
-import { relaunchLoop } from './relaunch.ts';
 import { isOurs, isRunning, type Loop, peekLoops, openLoop, peekLoop, requireRunning } from './loops.ts';
 
 /** Long enough for the supervisor to bring a dead kernel back. */
 const KERNEL_WAIT_MS = 10_000;
 const STATUS_ANSWER_MS = 3000;
 
-/** The verbs, written once for the command, the tray and the window. */
+/** The verbs, written once for the command, the tray and the window. The heavier ones load when they are used. */
 export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
   const superviseIfLeftAlone = (loops: Loop[]): void => {
     const alone = loops.filter(
@@ -41,7 +38,8 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     if (answer !== null) return answer;
     throw new LoopError(`The kernel of ${name} does not answer. Run: claude-loop reload ${name}`);
   };
-  const demo = async (): Promise<LoopStatus> => (await startDemo(root, env)).status;
+  const demo = async (): Promise<LoopStatus> =>
+    (await (await import('./demo/start.ts')).startDemo(root, env)).status;
   return {
     list: () =>
       Promise.try(() => {
@@ -68,14 +66,16 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
         superviseIfLeftAlone([loop]);
         return id;
       }),
-    stop: async (name) => (await stopLoop(root, env, name)).status,
+    stop: async (name) => (await (await import('./lifecycle.ts')).stopLoop(root, env, name)).status,
     resume: async (name) => {
       const loop = openLoop(root, name);
-      if (loop.plate.kind === 'goal') return (await resumeGoal(root, env, name)).status;
+      if (loop.plate.kind === 'goal')
+        return (await (await import('./goals.ts')).resumeGoal(root, env, name)).status;
       if (isRunning(loop)) return loop.status;
-      return isDemo(loop) ? demo() : (await relaunchLoop(root, env, name)).status;
+      if (sessionOf(loop.plate)?.demo === true) return demo();
+      return (await (await import('./relaunch.ts')).relaunchLoop(root, env, name)).status;
     },
-    remove: (name, force) => removeLoop(root, env, name, force),
+    remove: async (name, force) => (await import('./lifecycle.ts')).removeLoop(root, env, name, force),
     demo,
   };
 }

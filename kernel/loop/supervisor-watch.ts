@@ -5,13 +5,15 @@ import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { systemClock } from '../store/waiting.ts';
 
 const FIRST_WAIT_MS = 700;
+/** Whoever starts a kernel starts a supervisor too, and that takes a moment to connect. */
+const START_WAIT_MS = 3000;
 const WAIT_MS_MAX = 60_000;
 
 /** Brings the daemon back when a kernel is left with no supervisor. */
 export class SupervisorWatch {
   readonly #alarm: Alarm;
   #peer: unknown = null;
-  #waitMs = FIRST_WAIT_MS;
+  #waitMs = START_WAIT_MS;
 
   constructor(root: string, env: NodeJS.ProcessEnv, log: Log) {
     this.#alarm = new Alarm(systemClock, () => {

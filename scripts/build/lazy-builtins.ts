@@ -5,7 +5,9 @@ import type { Plugin } from 'esbuild';
 function standIn(path: string): string {
   const load = `const own = /* @__PURE__ */ process.getBuiltinModule(${JSON.stringify(path)});`;
   const names = Object.keys(process.getBuiltinModule(path) ?? {}).filter((name) => /^\w+$/.test(name));
-  const exports = names.map((name) => `const _${name} = /* @__PURE__ */ (() => own.${name})(); export { _${name} as ${name} };`);
+  const exports = names.map(
+    (name) => `const _${name} = /* @__PURE__ */ (() => own.${name})(); export { _${name} as ${name} };`,
+  );
   return [load, 'export default own;', ...exports].join('\n');
 }
 

@@ -37,7 +37,7 @@ function claudeForDemo(env: NodeJS.ProcessEnv): string {
   return existsSync(ofCheckout) ? ofCheckout : findClaude(env);
 }
 
-export function isDemo({ plate }: Loop): boolean {
+function isDemo({ plate }: Loop): boolean {
   return plate.kind === 'session' && plate.demo;
 }
 
