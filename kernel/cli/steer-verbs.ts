@@ -49,7 +49,7 @@ async function afkAll(mode: AfkMode | 'cycle', options: JsonOption): Promise<voi
   }));
   const lines = loops.map(
     (status) =>
-      `${status.name}: ${status.kind === 'goal' ? 'a goal, which works by itself' : describeAfk(status)}`,
+      `${status.name}: ${status.kind === 'goal' && status.tmux === null ? 'a goal, which works by itself' : describeAfk(status)}`,
   );
   const advice =
     stalls === null || (stalls.length === 0 && (loops.length === 0 || failures.length > 0))

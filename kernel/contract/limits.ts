@@ -2,16 +2,6 @@
 import * as z from 'zod';
 import { processIdSchema } from './snapshot.ts';
 
-/** The `held.reason` of each limit that `override` lifts. */
-export const LIMIT_REASONS: readonly string[] = [
-  'reserve',
-  'fresh-at',
-  'fleet-budget',
-  'daily-budget',
-  'hours',
-  'turn',
-];
-
 const windowSchema = z.object({ usedPercent: z.number(), resetsAtMs: z.number() }).nullable();
 export type QuotaWindow = z.infer<typeof windowSchema>;
 

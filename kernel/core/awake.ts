@@ -1,4 +1,5 @@
 import type { LoopStatus } from '../contract/status.ts';
+import { STANDING_HOLDS } from './holds.ts';
 
 /** A hold that ends later than this, such as a weekly limit, is no reason to stay up. */
 const HORIZON_MS = 12 * 3_600_000;
@@ -12,9 +13,11 @@ export function isDue(loop: LoopStatus, nowMs: number): boolean {
   const soon = (time: string | null): boolean => time === null || Date.parse(time) - nowMs <= HORIZON_MS;
   if (state === 'stopped' || state === 'needs-you' || afk.mode === 'forever') return false;
   if (state === 'busy') return true;
-  if (held?.reason === 'zen' || held?.reason === 'budget' || !soon(held?.until ?? null)) return false;
+  if (STANDING_HOLDS.includes(held?.reason ?? '') || !soon(held?.until ?? null)) return false;
   if (state === 'recovering' || state === 'limited' || workWaiting) return true;
   if (nextCheckAt !== null) return soon(nextCheckAt);
   // A goal that is not over, and is not busy, waits for a limit to lift.
-  return loop.goal !== null || wakesOn.some((phrase) => phrase.startsWith(ON_SCHEDULE));
+  return (
+    (loop.goal !== null && loop.outcome === null) || wakesOn.some((phrase) => phrase.startsWith(ON_SCHEDULE))
+  );
 }

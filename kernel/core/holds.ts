@@ -22,6 +22,9 @@ const DELIVERY_FAULTS = {
 };
 export type DeliveryFault = keyof typeof DELIVERY_FAULTS;
 
+/** Holds that neither a clock nor another loop ends. */
+export const STANDING_HOLDS: readonly string[] = ['zen', 'budget', 'bad-limits', 'no-hooks'];
+
 export interface Situation {
   boot: 'loading' | 'overdue' | 'sealed';
   activity: Activity;

@@ -1,6 +1,8 @@
 // What would stall the night, from what can be seen as the user leaves.
 import type { Awake, KeepAwakeMode } from '../contract/awake.ts';
 import type { Stall } from '../contract/leaving.ts';
+import { LIMIT_REASONS } from '../contract/limit-reasons.ts';
+import type { LimitsView } from '../contract/limits.ts';
 import type { ChannelState } from '../contract/notice.ts';
 import { usdWords } from '../contract/report-words.ts';
 import type { LoopStatus } from '../contract/status.ts';
@@ -26,6 +28,7 @@ export interface MachineFacts {
   awake: Awake;
   supervised: boolean;
   channels: ChannelState[];
+  limits: LimitsView;
 }
 
 type Finding = [reason: string, text: string, fix: string, command?: string];
@@ -33,25 +36,66 @@ type Finding = [reason: string, text: string, fix: string, command?: string];
 const nearlySpent = (used: number, cap: number): boolean =>
   Math.round(used * 1e6) >= Math.round(cap * NEARLY * 1e6);
 
-function holdFinding({ name, kind, state, held }: LoopStatus, nowMs: number): Finding[] {
+function holdFindings({ name, state, held, tmux }: LoopStatus, nowMs: number): Finding[] {
   if (held === null || PASSING.includes(held.reason)) return [];
   const { reason, until } = held;
   const text = oneLine(held.text, 400);
   if (reason === 'dialog') return [[reason, text, 'Answer it', `claude-loop attach ${name}`]];
   if (reason === 'zen')
     return [[reason, 'Zen is on, so nothing wakes it', 'Lift it', `claude-loop zen ${name} --off`]];
-  if (until !== null && state !== 'needs-you') {
-    const wait = `It goes on by itself in ${formatDuration(Date.parse(until) - nowMs)}`;
-    return [[reason, text, wait]];
-  }
-  return [[reason, text, 'See to it', `claude-loop ${kind === 'goal' ? 'status' : 'attach'} ${name}`]];
+  const wait =
+    until === null || state === 'needs-you'
+      ? null
+      : `It goes on by itself in ${formatDuration(Date.parse(until) - nowMs)}`;
+  if (LIMIT_REASONS.includes(reason))
+    return [
+      [reason, text, `${wait ?? 'It goes on by itself'}. For one turn now`, `claude-loop override ${name}`],
+    ];
+  if (wait !== null) return [[reason, text, wait]];
+  return [[reason, text, 'See to it', `claude-loop ${tmux === null ? 'status' : 'attach'} ${name}`]];
 }
 
-function budgetFindings({ name, goal, spendUsd }: LoopStatus): Finding[] {
-  if (goal === null || !nearlySpent(spendUsd, goal.budgetUsd)) return [];
-  const text = `It has spent ${usdWords(spendUsd)} of its ${usdWords(goal.budgetUsd)}`;
+function budgetFindings({ name, goal, budget, spendUsd, outcome, detail }: LoopStatus): Finding[] {
+  const check = (
+    usedUsd: number,
+    capUsd: number | null,
+    span: string,
+    command: (usd: number) => string,
+  ): Finding[] =>
+    capUsd === null || !nearlySpent(usedUsd, capUsd)
+      ? []
+      : [
+          [
+            'budget',
+            `It has spent ${usdWords(usedUsd)} of its ${usdWords(capUsd)}${span}`,
+            'Raise it',
+            command(Math.ceil(2 * capUsd)),
+          ],
+        ];
+  if (outcome !== null)
+    return [
+      [
+        'no-work',
+        `Its goal has ended: ${oneLine(detail ?? outcome, 400)}`,
+        'See how',
+        `claude-loop status ${name}`,
+      ],
+    ];
+  if (goal !== null)
+    return check(
+      spendUsd,
+      goal.budgetUsd,
+      '',
+      (usd) => `claude-loop stop ${name} && claude-loop resume ${name} --budget ${usd}`,
+    );
+  if (budget === null) return [];
+  const set =
+    (variable: string) =>
+    (usd: number): string =>
+      `claude-loop reload ${name} --set ${variable}=${usd}`;
   return [
-    ['budget', text, 'Raise it', `claude-loop stop ${name} && claude-loop resume ${name} --budget USD`],
+    ...check(budget.spentUsd, budget.usd, '', set('CL_BUDGET')),
+    ...check(budget.todayUsd, budget.dailyUsd, ' for today', set('CL_DAILY_BUDGET')),
   ];
 }
 
@@ -68,7 +112,10 @@ function loopFindings({ status, hasDraft, prompts }: LoopFacts, nowMs: number): 
             `claude-loop resume ${name}`,
           ],
         ];
-  const findings = [...holdFinding(status, nowMs), ...budgetFindings(status)];
+  const budgets = budgetFindings(status);
+  // A budget that is nearly spent says all that its hold would.
+  const findings =
+    held?.reason === 'budget' && budgets.length > 0 ? budgets : [...holdFindings(status, nowMs), ...budgets];
   if (hasDraft || held?.reason === 'draft')
     findings.push([
       'draft',
@@ -128,8 +175,41 @@ function phoneFindings(channels: ChannelState[]): Finding[] {
   ];
 }
 
-export function machineStalls({ onBattery, keepAwake, awake, supervised, channels }: MachineFacts): Stall[] {
+function limitFindings({ quota, limits, todayUsd }: LimitsView, nowMs: number): Finding[] {
+  const { reservePercent, dailyBudgetUsd } = limits;
   const findings: Finding[] = [];
+  for (const [name, window] of [
+    ['5-hour', quota?.fiveHour],
+    ['weekly', quota?.sevenDay],
+  ] as const) {
+    if (window == null || !nearlySpent(window.usedPercent, reservePercent ?? 100)) continue;
+    const text = `${Math.round(window.usedPercent)}% of the ${name} quota is used, and it resets in ${formatDuration(window.resetsAtMs - nowMs)}`;
+    findings.push(
+      reservePercent === null
+        ? ['quota', text, 'Stop the loops that matter least, so that the others get what is left']
+        : [
+            'quota',
+            text,
+            `Work pauses above ${reservePercent}%. To keep no reserve`,
+            'claude-loop limits --reserve off',
+          ],
+    );
+  }
+  if (dailyBudgetUsd !== null && nearlySpent(todayUsd, dailyBudgetUsd)) {
+    const text = `The fleet has spent ${usdWords(todayUsd)} of its ${usdWords(dailyBudgetUsd)} for today`;
+    findings.push([
+      'fleet-budget',
+      text,
+      'It starts again at midnight. To raise it',
+      `claude-loop limits --daily-budget ${Math.ceil(2 * dailyBudgetUsd)}`,
+    ]);
+  }
+  return findings;
+}
+
+export function machineStalls(facts: MachineFacts, nowMs: number): Stall[] {
+  const { onBattery, keepAwake, awake, supervised, channels, limits } = facts;
+  const findings = limitFindings(limits, nowMs);
   if (onBattery)
     findings.push([
       'battery',

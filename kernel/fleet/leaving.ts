@@ -11,6 +11,7 @@ import { readFleetConfig } from '../store/fleet-config.ts';
 import { pollFor } from '../store/waiting.ts';
 import { readAwake } from './awake/keep-awake.ts';
 import { onBattery } from './awake/power.ts';
+import { viewLimits } from './limits.ts';
 import { isRunning, type Loop, ourLoops, paneOf } from './loops.ts';
 import { channelStates } from './notify/notifications.ts';
 import { askSupervisor } from './supervisor-link.ts';
@@ -27,7 +28,7 @@ export async function setEveryAfk(
 ): Promise<{ loops: LoopStatus[]; failures: string[] }> {
   const failures: string[] = [];
   const set = async ({ plate: { name, kind }, status }: Loop): Promise<LoopStatus[]> => {
-    if (kind === 'goal') return mode === 'away' ? [status] : [];
+    if (kind === 'goal' && status.tmux === null) return mode === 'away' ? [status] : [];
     try {
       return [await fleet.afk(name, mode)];
     } catch (error) {
@@ -71,6 +72,7 @@ async function machineFacts(
     await pollFor(AWAKE_WAIT_MS, () => readAwake(root).state !== 'unneeded');
   return {
     supervised,
+    limits: viewLimits(root, env),
     onBattery: await onBattery(env),
     keepAwake: config.keep_awake,
     awake: readAwake(root),
@@ -90,7 +92,7 @@ export async function findStalls(
   const running = loops.filter(isRunning).map(statusOf);
   return [
     ...facts.flatMap((each) => loopStalls(each, Date.now())),
-    ...(running.length === 0 ? [] : machineStalls(await machineFacts(root, env, running))),
+    ...(running.length === 0 ? [] : machineStalls(await machineFacts(root, env, running), Date.now())),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { isMetered } from '../claude/environment.ts';
 import { UsageError } from '../contract/errors.ts';
-import { type FleetLimits, LIMIT_REASONS, type Posting, type QuotaReading } from '../contract/limits.ts';
+import { LIMIT_REASONS } from '../contract/limit-reasons.ts';
+import type { FleetLimits, Posting, QuotaReading } from '../contract/limits.ts';
 import type { Hold } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import { roundUsd } from '../core/goal/budget.ts';

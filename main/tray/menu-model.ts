@@ -9,16 +9,18 @@ import {
   type Tone,
 } from '../../kernel/contract/bridge.ts';
 import type { GatedCall } from '../../kernel/contract/goal-events.ts';
+import { LIMIT_REASONS } from '../../kernel/contract/limit-reasons.ts';
 import type { Route } from '../../kernel/contract/route.ts';
 import type { AfkMode, LoopStatus } from '../../kernel/contract/status.ts';
 import { menuText } from '../plain-text.ts';
 import { summary } from './aggregate.ts';
+import { quotaEntry, type QuotaFacts } from './quota-entry.ts';
 
 const RECENT_MAX = 8;
 
 /** For one loop or for many. */
 export type LoopAction = { names: string[] } & (
-  | { verb: 'wake' | 'stop' | 'kill' | 'resume' | 'stop-and-quit' }
+  | { verb: 'wake' | 'override' | 'stop' | 'kill' | 'resume' | 'stop-and-quit' }
   | { verb: 'afk'; mode: AfkMode }
   | { verb: 'pause'; on: boolean }
   | { verb: 'answer-gate'; gate: GatedCall }
@@ -27,6 +29,7 @@ export type MenuAction =
   | LoopAction
   | { verb: 'open'; route: Route | null }
   | { verb: 'start-at-login'; on: boolean }
+  | { verb: 'leave' }
   | { verb: 'quit' };
 
 export type MenuEntry =
@@ -41,6 +44,7 @@ export interface Switches {
   /** The loops that have zen on. */
   paused: readonly string[];
   startsAtLogin: boolean;
+  quota?: QuotaFacts;
 }
 
 type Maybe = MenuEntry | false;
@@ -81,11 +85,13 @@ function verbGroups(loop: LoopStatus, { paused }: Switches): Maybe[][] {
     action: { verb: 'pause', names, on: !checked },
   };
   const stop = act('Stop', { verb: 'stop', names });
+  const override =
+    LIMIT_REASONS.includes(held?.reason ?? '') && act('Override once', { verb: 'override', names });
   if (kind === 'goal') {
     const gate = held?.reason === 'gate' ? goal?.gate : null;
     const answer = gate != null && act('Approve or reject…', { verb: 'answer-gate', names, gate });
     return [
-      [open, answer],
+      [open, answer, override],
       [pause, stop, act('Kill', { verb: 'kill', names })],
     ];
   }
@@ -93,7 +99,7 @@ function verbGroups(loop: LoopStatus, { paused }: Switches): Maybe[][] {
     return { type: 'radio', label, action: { verb: 'afk', names, mode }, checked: afk.mode === mode };
   });
   return [
-    [open, act('Wake', { verb: 'wake', names })],
+    [open, act('Wake', { verb: 'wake', names }), override],
     [{ type: 'text', label: 'AFK mode' }, ...modes],
     [pause, stop],
   ];
@@ -132,7 +138,7 @@ export function menuModel(
   loops: readonly LoopStatus[],
   switches: Switches = { paused: [], startsAtLogin: false },
 ): MenuEntry[] {
-  const { paused, startsAtLogin } = switches;
+  const { paused, startsAtLogin, quota = { quota: null, noQuota: null, nowMs: 0 } } = switches;
   const running = inListOrder(loops.filter((loop) => toneOf(loop) !== 'stopped'));
   const recent = loops
     .filter(({ state, foreign }) => state === 'stopped' && !foreign)
@@ -143,9 +149,11 @@ export function menuModel(
   const entries = (listed: LoopStatus[]): MenuEntry[] => listed.map((loop) => loopEntry(loop, switches));
   const page = (label: string, route: Route | null): MenuEntry => act(label, { verb: 'open', route });
   return grouped(
-    [{ type: 'text', label: summary(loops) }],
+    [{ type: 'text', label: summary(loops) }, running.length > 0 && quotaEntry(quota)],
     [...entries(running), submenu('Recently stopped', grouped(entries(recent), entries(foreign)))],
     [
+      running.length > 0 && act('Leaving now', { verb: 'leave' }),
+      running.length + recent.length > 0 && page('Report', { page: 'report' }),
       page('New loop…', { page: 'new' }),
       submenu('All loops', allEntries(running, recent)),
       unpaused.length > 0 && act('Pause all', { verb: 'pause', names: unpaused, on: true }),

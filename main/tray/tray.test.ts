@@ -117,9 +117,12 @@ describe('the menu', () => {
     ]);
     expect(labels(menu)).toEqual([
       '1 busy, 1 idle, 9 stopped',
+      'Quota: no reading',
       'w2 — Busy',
       'w10 — Idle',
       'Recently stopped',
+      'Leaving now',
+      'Report',
       'New loop…',
       'All loops',
       'Pause all',
@@ -188,6 +191,28 @@ describe('the menu', () => {
     expect(labels(entries.filter((entry) => entry.type === 'radio' && entry.checked))).toEqual([
       'Here to stay',
     ]);
+  });
+
+  it('tells the quota with its resets and its age, or why there is none', () => {
+    const nowMs = new Date(2026, 0, 5, 12, 0).getTime();
+    const lines = (quota: object) =>
+      labels(inside(menuModel([loop({})], { paused: [], startsAtLogin: false, quota }), 'Quota'));
+    const fiveHour = { usedPercent: 84.6, resetsAtMs: nowMs + 5_400_000 };
+    expect(lines({ nowMs, quota: { fiveHour, sevenDay: null, readAtMs: nowMs - 720_000 } })).toEqual([
+      '5-hour: 85% used, resets 13:30',
+      'Weekly: no window is known to be running',
+      'Read 10m ago',
+    ]);
+    expect(lines({ nowMs, quota: null, noQuota: 'An API key. No reading.' })).toEqual([
+      'An API key.',
+      'No reading.',
+    ]);
+  });
+
+  it('offers an override only where a limit holds', () => {
+    const offers = (reason: string) =>
+      labels(submenuOf(loop({ held: { reason, text: '', until: null } }))).includes('Override once');
+    expect(['reserve', 'hours', 'draft', 'budget'].map(offers)).toEqual([true, true, false, false]);
   });
 
   it('starts a stopped loop by resuming it', () => {

@@ -4,6 +4,8 @@ import { toneOf, type Tone } from '../../kernel/contract/bridge.ts';
 import { messageOf } from '../../kernel/contract/errors.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import type { Host } from '../../kernel/fleet/host/feature.ts';
+import { leaveNow } from '../../kernel/fleet/leaving.ts';
+import { viewLimits } from '../../kernel/fleet/limits.ts';
 import { resourcePath } from '../../kernel/store/install.ts';
 import { loopPaths } from '../../kernel/store/paths.ts';
 import type { MainWindow } from '../window.ts';
@@ -22,6 +24,9 @@ interface TrayOptions {
   loginItem: LoginItem;
   quit: () => void;
 }
+
+/** The quota lapses and ages with no change in any loop. */
+const QUOTA_LOOK_MS = 30_000;
 
 const trayIcon = (tone: Tone): string => resourcePath('icons', trayIconFile(tone, process.platform));
 
@@ -56,7 +61,8 @@ export function createTray({ host, window, loginItem, quit }: TrayOptions): Loop
 
     // A status names one hold, and so may not name zen.
     const paused = loops.map(({ name }) => name).filter((name) => existsSync(loopPaths(host.root, name).zen));
-    const model = menuModel(loops, { paused, startsAtLogin: loginItem.isOn() });
+    const quota = { ...viewLimits(host.root, host.env), nowMs: Date.now() };
+    const model = menuModel(loops, { paused, startsAtLogin: loginItem.isOn(), quota });
     // The menu's first line holds the tooltip's counts, so the two change together.
     if (JSON.stringify(model) === shown) return;
     shown = JSON.stringify(model);
@@ -81,7 +87,10 @@ export function createTray({ host, window, loginItem, quit }: TrayOptions): Loop
     if (action.verb === 'quit') quit();
     else if (action.verb === 'open') window.show(action.route === null ? undefined : { route: action.route });
     else if (action.verb === 'start-at-login') loginItem.set(action.on);
-    else await runVerb(action);
+    else if (action.verb === 'leave') {
+      await leaveNow(host.root, host.fleet);
+      window.show({ route: { page: 'leaving' } });
+    } else await runVerb(action);
   }
 
   function onClick(action: MenuAction): void {
@@ -103,6 +112,9 @@ export function createTray({ host, window, loginItem, quit }: TrayOptions): Loop
     });
   }
   refresh();
+  setInterval((): void => {
+    if (!tray.isDestroyed()) refresh();
+  }, QUOTA_LOOK_MS);
   return {
     update(latest: LoopStatus[]): void {
       loops = latest;

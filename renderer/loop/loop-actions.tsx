@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { LIMIT_REASONS } from '../../kernel/contract/limit-reasons.ts';
 import type { LoopStatus } from '../../kernel/contract/status.ts';
 import { plural } from '../format.ts';
 import { useStore } from '../state/store.ts';
@@ -63,6 +64,13 @@ export function LoopActions({ loop }: { loop: LoopStatus }): ReactNode {
   };
   return (
     <div className="actions">
+      {LIMIT_REASONS.includes(loop.held?.reason ?? '') && (
+        <VerbButton
+          label="Override once"
+          title="Let one turn past the limit, which then holds again"
+          run={() => run('loop.override', { name })}
+        />
+      )}
       {loop.held?.reason === 'zen' && (
         <VerbButton label="Unpause" run={() => run('loop.zen', { name, on: false })} />
       )}

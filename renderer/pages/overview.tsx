@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { toneOf, type Tone } from '../../kernel/contract/bridge.ts';
 import { dollars } from '../format.ts';
+import { Quota } from '../limits/quota.tsx';
 import { LeaveButton } from '../report/leaving-page.tsx';
 import { useAppState, useStore } from '../state/store.ts';
 import { useNow } from '../state/use-now.ts';
@@ -37,6 +38,7 @@ export function Overview(): ReactNode {
   );
   return (
     <Page title="Overview" wide actions={actions}>
+      <Quota />
       {GROUPS.map(({ title, ranks }) => {
         const members = ranks.flatMap((tones) => loops.filter((loop) => tones.includes(toneOf(loop))));
         return (

@@ -34,10 +34,15 @@ function StallNote({ loop, reason, text, fix, command }: Stall): ReactNode {
         {text}
       </p>
       <p className="muted">
-        {fix}.{' '}
-        {loop === null && IN_SETTINGS.includes(reason) && <Link to={{ page: 'settings' }}>Settings</Link>}
+        {fix}
+        {command === null ? '.' : ':'}
       </p>
       {command !== null && <code className="fix">{command}</code>}
+      {loop === null && command !== null && IN_SETTINGS.includes(reason) && (
+        <p className="muted">
+          Or use <Link to={{ page: 'settings' }}>Settings</Link>.
+        </p>
+      )}
     </Note>
   );
 }

@@ -95,7 +95,7 @@ function Typed({ loop: { typed, typedCount }, report }: Props): ReactNode {
 export function LoopAccount({ loop, report }: Props): ReactNode {
   const { home } = useAppState();
   const { name, outcome, now, verdict, lastMessage, lost, problems } = loop;
-  const moment = (at: string): ReactNode => <span className="hint">{momentWords(at, report.to)}</span>;
+  const moment = (at: string): ReactNode => <span className="hint">({momentWords(at, report.to)})</span>;
   return (
     <article className="account" aria-label={name}>
       <header>

@@ -25,7 +25,7 @@ function NeedsYou({ report: { needsYou, to } }: { report: Report }): ReactNode {
         <Note key={index} tone="needs-you">
           <p>
             <Link to={{ page: 'loop', name: loop }}>{loop}</Link>: {text}{' '}
-            <span className="hint">{momentWords(since, to)}</span>
+            <span className="hint">({momentWords(since, to)})</span>
           </p>
           {fix !== null && <code className="fix">{fix}</code>}
         </Note>

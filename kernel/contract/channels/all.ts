@@ -5,6 +5,7 @@ import type { formChannels } from './forms.ts';
 import type { goalChannels } from './goals.ts';
 import type { journalChannels, JournalEvents } from './journal.ts';
 import type { paneChannels, PaneEvents } from './panes.ts';
+import type { limitChannels } from './fleet-limits.ts';
 import type { loopChannels, LoopEvents } from './loops.ts';
 import type { reportChannels } from './report.ts';
 import type { settingsChannels } from './settings.ts';
@@ -17,6 +18,7 @@ export type Channels =
   & typeof formChannels
   & typeof goalChannels
   & typeof journalChannels
+  & typeof limitChannels
   & typeof loopChannels
   & typeof paneChannels
   & typeof reportChannels

@@ -2,12 +2,11 @@
 import { OUTCOME_LABELS } from '../../contract/bridge.ts';
 import type { Outcome } from '../../contract/goal-events.ts';
 import type { LoopReport, Need } from '../../contract/report.ts';
+import { STANDING_HOLDS } from '../holds.ts';
 import { plural } from '../text.ts';
 import type { Phase } from './phases.ts';
 import type { Tally } from './tally.ts';
 
-/** Holds that no clock ends. The kernel raises no alarm over them, as the user set them. */
-const STANDING_HOLDS = ['zen', 'budget'];
 const ENDED_BADLY = ['crashed', 'killed', 'lost', 'terminated', 'reboot', 'ended'];
 
 function remedyFor(outcome: Outcome, name: string): string {

@@ -6,6 +6,7 @@ import { formsFeature } from './forms/forms.ts';
 import { goalsFeature } from './goals.ts';
 import { journalFeature } from './journal.ts';
 import { panesFeature } from './panes.ts';
+import { limitsFeature } from './limits.ts';
 import { loopsFeature } from './loops.ts';
 import { reportFeature } from './report.ts';
 import { settingsFeature } from './settings.ts';
@@ -18,6 +19,7 @@ export const FEATURES: readonly Feature[] = [
   formsFeature,
   goalsFeature,
   journalFeature,
+  limitsFeature,
   loopsFeature,
   panesFeature,
   reportFeature,

@@ -51,7 +51,7 @@ interface SettingTextProps {
 export function SettingText({ setting, label, ...look }: SettingTextProps): ReactNode {
   const { bridge } = useStore();
   const { config, changed } = useSettings();
-  const saved = String(config[setting]);
+  const saved = String(config[setting] ?? '');
   // An accepted draft gives way once the settings have been read again.
   const [draft, setDraft] = useState<{ text: string; acceptedOver?: object; error?: string } | null>(null);
   if (draft?.acceptedOver !== undefined && draft.acceptedOver !== config) setDraft(null);

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { useAnswer } from '../../state/use-answer.ts';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Note, Page } from '../../ui/page.tsx';
+import { LimitSections } from './limit-sections.tsx';
 import { NotificationSections } from './notification-sections.tsx';
 import { RemoteSection } from './remote-section.tsx';
 import { SettingsContext } from './setting-fields.tsx';
@@ -26,6 +27,7 @@ export function SettingsPage(): ReactNode {
                 ))}
               </Note>
             )}
+            <LimitSections />
             <NotificationSections />
             <RemoteSection />
             <p className="hint">

@@ -1,0 +1,81 @@
+import type { ReactNode } from 'react';
+import type { LimitsView, QuotaWindow } from '../../kernel/contract/limits.ts';
+import { momentWords, spanWords } from '../../kernel/contract/report-words.ts';
+import { ago, dollars } from '../format.ts';
+import { useAppState } from '../state/store.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { useNow } from '../state/use-now.ts';
+import { Meter } from '../ui/meter.tsx';
+import { Note } from '../ui/page.tsx';
+import './quota.css';
+
+const iso = (epochMs: number): string => new Date(epochMs).toISOString();
+
+function WindowMeter({
+  label,
+  window,
+  nowMs,
+}: {
+  label: string;
+  window: QuotaWindow;
+  nowMs: number;
+}): ReactNode {
+  const used = window?.usedPercent ?? 0;
+  return (
+    <div>
+      <Meter
+        label={label}
+        text={window === null ? 'No reading' : `${Math.round(used)}% used`}
+        share={used / 100}
+      />
+      <p className="hint">
+        {window === null
+          ? 'No window is known to be running'
+          : `Resets ${momentWords(iso(window.resetsAtMs), iso(nowMs))}, in ${spanWords(Math.ceil(Math.max(0, window.resetsAtMs - nowMs) / 60_000) * 60_000)}`}
+      </p>
+    </div>
+  );
+}
+
+function Readings({ view, nowMs }: { view: LimitsView; nowMs: number }): ReactNode {
+  const { quota, noQuota, todayUsd, problem } = view;
+  const { dailyBudgetUsd, reservePercent } = view.limits;
+  const reserve = reservePercent === null ? '' : ` Autonomous work pauses above ${reservePercent}%.`;
+  return (
+    <div className="quota" role="group" aria-label="Quota">
+      {problem !== null && <Note tone="needs-you">{problem}</Note>}
+      {quota !== null && (
+        <>
+          <WindowMeter label="5-hour quota" window={quota.fiveHour} nowMs={nowMs} />
+          <WindowMeter label="Weekly quota" window={quota.sevenDay} nowMs={nowMs} />
+        </>
+      )}
+      {dailyBudgetUsd !== null && (
+        <div>
+          <Meter
+            label="Spent today"
+            text={`${dollars(todayUsd)} of ${dollars(dailyBudgetUsd)}`}
+            share={todayUsd / dailyBudgetUsd}
+          />
+          <p className="hint">Resets at midnight</p>
+        </div>
+      )}
+      <p className="hint">
+        {quota === null ? noQuota : `Quota read ${ago(iso(quota.readAtMs), nowMs)}.${reserve}`}
+      </p>
+    </div>
+  );
+}
+
+/** The fleet's quota and its spend for the day. A change of `version` reads them again. */
+export function Quota({ version = 0 }: { version?: number }): ReactNode {
+  const nowMs = useNow(10_000);
+  const spendUsd = useAppState().loops?.reduce((sum, loop) => sum + loop.spendUsd, 0);
+  const { reply } = useAnswer('limits.view', {}, [nowMs, spendUsd, version].join());
+  if (reply === null) return null;
+  return reply.ok ? (
+    <Readings view={reply.value} nowMs={nowMs} />
+  ) : (
+    <Note tone="trouble">{reply.message}</Note>
+  );
+}
