@@ -166,8 +166,12 @@ describe('the menu', () => {
   it.each<[Partial<LoopStatus>, string[]]>([
     [{ state: 'busy' }, ['Open', 'Paused', 'Stop', 'Kill']],
     [
-      { state: 'needs-you', held: { reason: 'gate', text: 'It holds', until: null }, goal: { gate: {} } },
-      ['It holds', 'Open', 'Approve or reject…', 'Paused', 'Stop', 'Kill'],
+      {
+        state: 'needs-you',
+        held: { reason: 'gate', text: 'It holds', until: null },
+        goal: { gate: { summary: 'ls' } },
+      },
+      ['Waiting for approval: ls', 'Open', 'Approve or reject…', 'Paused', 'Stop', 'Kill'],
     ],
     [{ state: 'stopped', outcome: 'killed' }, ['Open', 'Resume']],
     [{ state: 'stopped', outcome: 'done' }, ['Open']],
