@@ -9,7 +9,7 @@ const code = '**/*.{js,mjs,cjs,ts,mts,cts,tsx}';
 const tests = ['**/*.test.{ts,tsx}', 'e2e/**'];
 
 export default defineConfig(
-  globalIgnores(['dist', '.cache', 'proxy-rs/target']),
+  globalIgnores(['dist', 'release', '.cache', 'proxy-rs/target']),
   {
     files: [code],
     extends: [js.configs.recommended, tseslint.configs.recommended],

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const generated = ['**/node_modules/**', '**/target/**', 'dist/**'];
+const generated = ['**/node_modules/**', '**/target/**', 'dist/**', 'release/**'];
 
 export default defineConfig({
   test: {
@@ -19,13 +19,22 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
-          exclude: generated,
+          exclude: [...generated, 'e2e/packages/**'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
           retry: 0,
           // Most of their time is spent waiting.
           maxWorkers: 3,
           sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: {
+          name: 'packages',
+          include: ['e2e/packages/*.test.ts'],
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 
 export const root = resolve(import.meta.dirname, '../..');
 export const dist = join(root, 'dist');
+export const release = join(root, 'release');
 export const crate = join(root, 'proxy-rs');
 
 /** Downloads live outside the clone, so that every clone shares them. */

@@ -40,6 +40,16 @@ export function cargo(...args: string[]): Promise<void> {
   return run(findCargo(), args, { cwd: crate });
 }
 
+/** The crates of a build for this machine, as JSON. */
+export function cargoMetadata(): string {
+  const path = findCargo();
+  const host = /^host: (.+)$/m.exec(outputOf(path, ['-vV'], { cwd: crate }) ?? '')?.[1] ?? '';
+  const args = ['metadata', '--locked', '--format-version=1', `--filter-platform=${host}`];
+  const json = outputOf(path, args, { cwd: crate, stdio: ['ignore', 'pipe', 'inherit'] });
+  if (json === null) throw new Failure(`Failed: cargo ${args.join(' ')}`);
+  return json;
+}
+
 export function requireRustLinters(): void {
   const path = findCargo();
   const missing = Object.entries({ clippy: 'clippy', rustfmt: 'fmt' })

@@ -1,0 +1,24 @@
+// npm run package [-- --fast]
+import { rmSync } from 'node:fs';
+import packageJson from '../package.json' with { type: 'json' };
+import { Failure, main } from './bootstrap/process.js';
+import { release } from './lib/paths.ts';
+import { which } from './lib/which.ts';
+import { packageApp } from './package/app.ts';
+import { makeArchive, makeDeb } from './package/linux.ts';
+import { setUp } from './setup/set-up.ts';
+
+await main(async () => {
+  const args = process.argv.slice(2);
+  if (args.some((arg) => arg !== '--fast')) throw new Failure('Usage: npm run package [-- --fast]');
+  await setUp(['core', 'app']);
+  rmSync(release, { recursive: true, force: true });
+  const { folder, installers } = await packageApp();
+  if (process.platform === 'linux') {
+    const wrapping = { folder, into: release, version: packageJson.version, fast: args.includes('--fast') };
+    const makers = which('dpkg-deb') ? [makeArchive, makeDeb] : [makeArchive];
+    if (!makers.includes(makeDeb)) console.log('There is no dpkg-deb here, so there will be no .deb.');
+    installers.push(...(await Promise.all(makers.map((make) => make(wrapping)))));
+  }
+  for (const file of installers) console.log(`Made ${file}`);
+});
