@@ -3,6 +3,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { npm, outputOf } from './process.js';
 
+// `npm install -g` of a git URL hands its own flags down to `prepare`.
+const HERE = ['--global=false', '--location=project'];
+
 /** @typedef {{ version?: string, optional?: boolean, hasInstallScript?: boolean }} Locked */
 
 /**
@@ -48,11 +51,11 @@ export async function ensurePackages(root) {
     console.log('==> npm packages');
     // Its warnings are about this Node's age, and the packages will not run under it.
     const flags = ['--ignore-scripts', '--include=dev', '--include=optional', '--loglevel=error'];
-    await npm(['ci', ...flags], { cwd: root });
+    await npm(['ci', ...HERE, ...flags], { cwd: root });
   }
   if (outputOf(node, ['--version']) === null) {
     console.log('==> Node 24');
-    await npm(['rebuild', 'node', '--ignore-scripts=false'], { cwd: root });
+    await npm(['rebuild', 'node', ...HERE, '--ignore-scripts=false'], { cwd: root });
   }
   return node;
 }
