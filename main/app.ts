@@ -6,6 +6,7 @@ import { hostEnvironment } from '../kernel/fleet/host-environment.ts';
 import { createLoopFeed } from '../kernel/fleet/host/loop-feed.ts';
 import { supervise } from '../kernel/fleet/supervisor.ts';
 import { ensureSupervisor } from '../kernel/store/supervisor-files.ts';
+import { offerCommand } from './command-offer.ts';
 import { createNotifier } from './notifications.ts';
 import { appPower, watchForUser } from './power.ts';
 import { serveRenderer } from './protocol.ts';
@@ -82,6 +83,9 @@ export async function runApp(root: string, launchEnv: NodeJS.ProcessEnv): Promis
       .finally((): void => {
         app.exit(0);
       });
+  });
+  offerCommand(env).catch((error: unknown): void => {
+    console.error(`claude-loop: ${messageOf(error)}`);
   });
 }
 

@@ -8,11 +8,11 @@ import { oneLine, plural } from '../core/text.ts';
 import { DIALECT } from '../mux/dialect.ts';
 import { damagedDatabases, databasePath, describeDamage, verifyDatabase } from '../store/database.ts';
 import { readIfPresent } from '../store/files.ts';
-import { distPath, INSTALL_ROOT, proxyPath } from '../store/install.ts';
+import { linkFix, proxyFix } from '../store/install-fixes.ts';
+import { distPath, packagedCommand, proxyPath } from '../store/install.ts';
 import { findExecutable } from '../store/processes.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { isBatchFile, shimTarget } from '../store/windows.ts';
-import { BUILD_PROXY } from './health/checks.ts';
 import { diagnosisOf, failure, type Finding, ok, skipped, warning } from './health/findings.ts';
 import { loginSource } from './health/login.ts';
 import { programVersion } from './health/programs.ts';
@@ -53,9 +53,9 @@ function login(env: NodeJS.ProcessEnv): Finding {
 
 async function proxy(env: NodeJS.ProcessEnv): Promise<Finding> {
   const path = proxyPath();
-  if (path === null) return warning('not built, so the guard on typing is best effort', BUILD_PROXY);
+  if (path === null) return warning('not built, so the guard on typing is best effort', proxyFix());
   const version = await programVersion(path, '--version', env);
-  return version === null ? failure(`${path} does not run`, BUILD_PROXY) : ok(`${version} at ${path}`);
+  return version === null ? failure(`${path} does not run`, proxyFix()) : ok(`${version} at ${path}`);
 }
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
@@ -105,14 +105,14 @@ function programBehind(path: string): string {
 }
 
 function command(env: NodeJS.ProcessEnv): Finding {
-  const ours = realpathSync(distPath('claude-loop.js'));
+  const ours = realpathSync(packagedCommand() ?? distPath('claude-loop.js'));
   const folders = (env.PATH ?? '').split(delimiter);
   const found = folders.flatMap((PATH) => findExecutable('claude-loop', { PATH }) ?? []);
   const mine = found.find((path) => programBehind(path) === ours);
   const [first] = found;
   const fix =
     mine === undefined
-      ? `npm --prefix ${shellQuote(INSTALL_ROOT)} run link && export PATH="$HOME/.local/bin:$PATH"`
+      ? linkFix()
       : `export PATH=${shellQuote(dirname(mine))}:"$PATH"`;
   if (first === undefined) return warning('claude-loop is not on PATH', fix);
   return first === mine

@@ -89,7 +89,6 @@ async function afterEnding({ paths, plate, env, log }: KernelShell, resume: () =
 async function main(root: string, name: string): Promise<void> {
   const paths = loopPaths(root, name);
   const env = { ...process.env } as Environment;
-  delete env.ELECTRON_RUN_AS_NODE;
   const runVerb = (verb: string): void => {
     runDetached(paths, [verb, name], env);
   };

@@ -6,7 +6,8 @@ import { LoopError } from '../contract/errors.ts';
 import type { GoalDefinition } from '../contract/goal.ts';
 import type { GoalPlate } from '../contract/plate.ts';
 import { toolNames, toolRules } from '../core/goal/tool-rules.ts';
-import { INSTALL_ROOT, proxyPath } from '../store/install.ts';
+import { proxyFix } from '../store/install-fixes.ts';
+import { proxyPath } from '../store/install.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { shellQuote } from '../store/run-command.ts';
 import type { Turn } from './run.ts';
@@ -19,7 +20,7 @@ export function requireProxy(): string {
   const proxy = proxyPath();
   if (proxy !== null) return proxy;
   throw new LoopError(
-    `A goal's budget and gates need cl-proxy, which is not built. Run: npm --prefix ${shellQuote(INSTALL_ROOT)} run setup`,
+    `A goal's budget and gates need cl-proxy, which is not built. With Rust installed, run: ${proxyFix()}`,
   );
 }
 

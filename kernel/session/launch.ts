@@ -20,6 +20,7 @@ import { type Plate, PLATE_FORMAT, type SessionPlate } from '../contract/plate.t
 import { checkCommandLength, findMux, type NewSession, sessionNameFor, Tmux } from '../mux/tmux.ts';
 import { readPhrases } from '../sources/pings.ts';
 import { readUserFile, writeAtomic } from '../store/files.ts';
+import { proxyFix } from '../store/install-fixes.ts';
 import { proxyPath, resourcePath } from '../store/install.ts';
 import { readSnapshot, writePlate } from '../store/loop-files.ts';
 import { type LoopPaths, prepareSocketFolder } from '../store/paths.ts';
@@ -124,7 +125,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const claude = claudeCommand(config, spec.claudeArgs, cwd, spec.env);
   const settings = loopSettings(spec.claudeArgs, cwd, spec.env, paths, proxy);
   if (proxy === null && (config.budgetUsd ?? config.dailyBudgetUsd) !== null)
-    throw new LoopError('A budget needs the proxy, which is not built. Build it with: npm run setup');
+    throw new LoopError(`A budget needs the proxy, which is not built. Build it with Rust: ${proxyFix()}`);
   const copyPings = prepareWakes(paths, config, spec.env, spec.conversation === 'as-configured');
 
   const session = sessionNameFor(paths.name);
@@ -196,7 +197,7 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
     config.proxy === 'python' &&
       'There is no Python proxy, so the Rust one is used. Remove proxy_impl to silence this.',
     proxy === null &&
-      'The proxy is not built, so the guard against typing over you is best effort. Build it with: npm run setup',
+      `The proxy is not built, so the guard against typing over you is best effort. Build it with Rust: ${proxyFix()}`,
   ].filter((note) => note !== false);
   return {
     plate,

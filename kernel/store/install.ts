@@ -3,6 +3,9 @@ import { dirname, join } from 'node:path';
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
 
+// It has done its work. Left in place, it would turn an Electron editor or browser that we start into Node.
+delete process.env.ELECTRON_RUN_AS_NODE;
+
 function findInstallRoot(from: string): string {
   const parent = dirname(from);
   return existsSync(join(from, 'resources', 'tmux.conf')) || parent === from ? from : findInstallRoot(parent);
@@ -21,6 +24,12 @@ export function distPath(...parts: string[]): string {
 
 export function proxyPath(): string | null {
   return existsSync(distPath(`cl-proxy${EXE}`)) ? distPath(`cl-proxy${EXE}`) : null;
+}
+
+/** The script that is `claude-loop` in a packaged app. A clone and an npm install have none. */
+export function packagedCommand(): string | null {
+  const path = join(INSTALL_ROOT, 'bin', process.platform === 'win32' ? 'claude-loop.cmd' : 'claude-loop');
+  return existsSync(path) ? path : null;
 }
 
 /** Changes when an upgrade replaces the kernel's bundle. */

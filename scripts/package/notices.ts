@@ -37,6 +37,12 @@ export function npmComponent(folder: string): Component {
   return { name, version, licence: license, folder };
 }
 
+/** A package that comes already bundled names its dependencies as if they lay inside it. npm has hoisted them. */
+function installedAt(folder: string): string {
+  const hoisted = folder.replace(/node_modules[\\/].*node_modules/, 'node_modules');
+  return existsSync(folder) ? folder : hoisted;
+}
+
 /** The packages that the source maps in `dist` name. */
 export function bundledPackages(dist: string): Component[] {
   const maps = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.map'));
@@ -45,7 +51,7 @@ export function bundledPackages(dist: string): Component[] {
     const { sources } = JSON.parse(readFileSync(join(dist, map), 'utf8')) as { sources: string[] };
     return sources.flatMap((source) => {
       const folder = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(source)?.[0];
-      return folder === undefined ? [] : [resolve(dist, dirname(map), folder)];
+      return folder === undefined ? [] : [installedAt(resolve(dist, dirname(map), folder))];
     });
   });
   return [...new Set(folders)].map(npmComponent);

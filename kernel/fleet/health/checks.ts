@@ -5,12 +5,10 @@ import { type GoalPlate, sessionOf, type WatchPlate } from '../../contract/plate
 import type { Ending } from '../../contract/snapshot.ts';
 import { formatDuration } from '../../core/clock.ts';
 import { nextCommand } from '../../goal/next-command.ts';
-import { INSTALL_ROOT } from '../../store/install.ts';
+import { proxyFix } from '../../store/install-fixes.ts';
 import { shellQuote } from '../../store/run-command.ts';
 import type { Evidence } from './evidence.ts';
 import { failure, type Finding, ok, skipped, versionIn, warning } from './findings.ts';
-
-export const BUILD_PROXY = `npm --prefix ${shellQuote(INSTALL_ROOT)} run setup`;
 
 const ENDINGS: Record<Ending['cause'], string> = {
   stopped: 'stopped on request',
@@ -60,7 +58,7 @@ function unfinishedGoal(now: Evidence, outcome: Exclude<Outcome, 'done'>): Findi
 function goalHooks(now: Evidence, { sim, definition }: GoalPlate): Finding {
   if (sim !== null || definition.runner.backend === 'mock') return skipped('this goal runs no Claude');
   if (now.proxyInstalled) return ok('built, for the hooks that hold the budget and the gates');
-  return failure('not built, and the budget and the gates need its hooks', BUILD_PROXY);
+  return failure('not built, and the budget and the gates need its hooks', proxyFix());
 }
 
 function kernel(now: Evidence): Finding {
@@ -101,7 +99,7 @@ function proxy(now: Evidence): Finding {
   const restart = verb(now, 'restart');
   if (!plate.proxied) {
     if (plate.config.proxy === 'none') return skipped('turned off by proxy_impl');
-    const fix = now.proxyInstalled ? restart : `${BUILD_PROXY} && ${restart}`;
+    const fix = now.proxyInstalled ? restart : `${proxyFix()} && ${restart}`;
     return failure('missing when the loop started, so the guard on typing is best effort', fix);
   }
   const pid = snapshot.processes.proxy?.pid ?? 'unknown';
