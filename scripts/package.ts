@@ -16,9 +16,9 @@ await main(async () => {
   const { folder, installers } = await packageApp();
   if (process.platform === 'linux') {
     const wrapping = { folder, into: release, version: packageJson.version, fast: args.includes('--fast') };
-    const makers = which('dpkg-deb') ? [makeArchive, makeDeb] : [makeArchive];
-    if (!makers.includes(makeDeb)) console.log('There is no dpkg-deb here, so there will be no .deb.');
-    installers.push(...(await Promise.all(makers.map((make) => make(wrapping)))));
+    installers.push(await makeArchive(wrapping));
+    if (which('dpkg-deb')) installers.push(await makeDeb(wrapping));
+    else console.log('There is no dpkg-deb here, so there will be no .deb.');
   }
   for (const file of installers) console.log(`Made ${file}`);
 });

@@ -62,3 +62,16 @@ jobs:
       - run: node --test-force-exit scripts/ports/windows-trial.ts
         if: runner.os == 'Windows'
       - run: node dist/claude-loop.js daemon start && node dist/claude-loop.js status && node dist/claude-loop.js daemon stop
+
+  packages:
+    name: The .deb, the archive and npm
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      # The oldest Node that an npm install is promised to work on.
+      - uses: actions/setup-node@v4
+        with: { node-version: 20 }
+      # The archive has no setuid helper, so its app needs user namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo env "PATH=$PATH" "RUSTUP_HOME=$HOME/.rustup" npm run test:packages

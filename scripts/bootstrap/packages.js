@@ -1,10 +1,7 @@
 // Installs the npm packages, and with them the Node 24 that runs every other script.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { npm, outputOf } from './process.js';
-
-// `npm install -g` of a git URL hands its own flags down to `prepare`.
-const HERE = ['--global=false', '--location=project'];
+import { Failure, npm, outputOf } from './process.js';
 
 /** @typedef {{ version?: string, optional?: boolean, hasInstallScript?: boolean }} Locked */
 
@@ -51,11 +48,26 @@ export async function ensurePackages(root) {
     console.log('==> npm packages');
     // Its warnings are about this Node's age, and the packages will not run under it.
     const flags = ['--ignore-scripts', '--include=dev', '--include=optional', '--loglevel=error'];
-    await npm(['ci', ...HERE, ...flags], { cwd: root });
+    await npm(['ci', ...flags], { cwd: root });
   }
   if (outputOf(node, ['--version']) === null) {
     console.log('==> Node 24');
-    await npm(['rebuild', 'node', ...HERE, '--ignore-scripts=false'], { cwd: root });
+    await npm(['rebuild', 'node', '--ignore-scripts=false'], { cwd: root });
   }
   return node;
+}
+
+/**
+ * npm hands `--global` down to the install that prepares a git URL, which then replaces the package with a link
+ * to a temporary clone. No script of ours can mend that. The second variable marks such an inner install.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {void}
+ */
+export function refuseGlobalGitInstall(env) {
+  const isGlobal = env.npm_config_global === 'true' || env.npm_config_location === 'global';
+  if (!isGlobal || !env._PACOTE_NO_PREPARE_) return;
+  throw new Failure(
+    'npm cannot build a git URL under --global. Pack it first:\n' +
+      '  npm pack URL && npm install --global ./claude-loop-*.tgz',
+  );
 }

@@ -1,6 +1,6 @@
 // The licences of the code that a package carries, taken from what was really built into it.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Failure } from '../bootstrap/process.js';
 
 export interface Component {
@@ -54,7 +54,8 @@ export function bundledPackages(dist: string): Component[] {
       return folder === undefined ? [] : [installedAt(resolve(dist, dirname(map), folder))];
     });
   });
-  return [...new Set(folders)].map(npmComponent);
+  // An xterm.js addon's map climbs out of its package, to sources that belong to xterm.js.
+  return [...new Set(folders)].filter((folder) => basename(folder) !== 'src').map(npmComponent);
 }
 
 /** Every crate that the root depends on, other than for its tests and build scripts. */
