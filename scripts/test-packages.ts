@@ -20,7 +20,9 @@ function onThrowawaySystem(scratch: string, command: readonly string[]): [string
 
 await main(async () => {
   if (process.platform !== 'linux' || process.getuid?.() !== 0)
-    throw new Failure('These tests install a .deb and then act as another user, so they need Linux and root.');
+    throw new Failure(
+      'These tests install a .deb and then act as another user, so they need Linux and root.',
+    );
   await setUp(['core', 'app', 'test']);
   await run(process.execPath, [join(root, 'scripts/package.ts'), '--fast']);
 

@@ -1,6 +1,14 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { _electron } from 'playwright-core';
@@ -16,19 +24,24 @@ import { createUsersWorld, doctor, runAsUser, userOf, wake } from './user.ts';
 
 const run = promisify(execFile);
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
-const released = (ending: string) => join(release, readdirSync(release).find((name) => name.endsWith(ending)));
+const released = (ending: string) =>
+  join(
+    release,
+    readdirSync(release).find((name) => name.endsWith(ending)),
+  );
 
 const desktop = new Desktop();
 beforeAll(() => desktop.start());
 afterAll(() => desktop.close());
 
-/** A later version, whose kernel writes its pid to ~/new-build. */
+/** A later version, whose kernels each leave a file ~/new-build-PID. */
 async function nextVersion(make: typeof makeDeb) {
   const into = scratch();
   const folder = join(into, 'app');
   await run('cp', ['-r', released('-unpacked'), folder]);
   const kernel = join(folder, 'resources/app/dist/kernel.js');
-  const mark = "process.getBuiltinModule('fs').writeFileSync(`${process.env.HOME}/new-build`, `${process.pid}`);";
+  const mark =
+    "process.getBuiltinModule('fs').writeFileSync(`${process.env.HOME}/new-build-${process.pid}`, '');";
   writeFileSync(kernel, `${mark}\n${read(kernel)}`);
   return make({ folder, into, version: '999.0.0', fast: true });
 }
@@ -47,7 +60,8 @@ async function expectUpgradeMidTurn(loop: LoopHandle, upgrade: () => Promise<unk
   stream.open();
   await loop.until('a new kernel', (now) => now.pids.kernel !== pids.kernel && now.state === 'idle');
   const after = await wake(loop, 'a task for the new build');
-  expect(after.pids).toEqual({ ...pids, kernel: Number(read(world.home, 'new-build')) });
+  expect(after.pids).toMatchObject({ proxy: pids.proxy, claude: pids.claude });
+  expect(readdirSync(world.home)).toContain(`new-build-${after.pids.kernel}`);
   expect(world.prompts.filter((prompt) => prompt.includes('a long task'))).toHaveLength(1);
   await until('a new daemon', async () => {
     const { pid } = JSON.parse((await world.run(['daemon', 'status', '--json'])).stdout);
@@ -78,7 +92,8 @@ async function launch(world: World, command: string[]) {
 
 /** Presses Enter in the native dialog of this title, until it goes. */
 async function acceptDialog(title: string) {
-  const xdotool = (...args: string[]) => run('xdotool', args, { env: desktop.sessionEnv({ PATH: '/usr/bin' }) });
+  const xdotool = (...args: string[]) =>
+    run('xdotool', args, { env: desktop.sessionEnv({ PATH: '/usr/bin' }) });
   const find = ['search', '--onlyvisible', '--name', `^${title}$`];
   await vi.waitFor(() => xdotool(...find), PATIENCE);
   await until(`${title} to close`, () =>
@@ -173,7 +188,10 @@ test('the .deb runs a loop, a goal, the page and the app, and upgrades under the
   });
   await world.ok(['afk', 'api', 'forever']);
   const autostart = join(world.home, '.config/autostart');
-  const [entry] = await until('the entry', () => existsSync(autostart) && readdirSync(autostart).join() && readdirSync(autostart));
+  const [entry] = await until(
+    'the entry',
+    () => existsSync(autostart) && readdirSync(autostart).join() && readdirSync(autostart),
+  );
   await until('its command', () => read(autostart, entry).includes(`" "${exec}" "--hidden"\n`));
   await quit();
 
@@ -202,7 +220,9 @@ test('the archive offers its command, runs a loop and the demo, and unpacks over
 
   const loop = await world.start('api');
   const { pids } = await wake(loop, 'a first task');
-  expect(readlinkSync(`/proc/${pids.proxy}/exe`)).toBe(join(place, 'claude-loop/resources/app/dist/cl-proxy'));
+  expect(readlinkSync(`/proc/${pids.proxy}/exe`)).toBe(
+    join(place, 'claude-loop/resources/app/dist/cl-proxy'),
+  );
   const next = await nextVersion(makeArchive);
   await expectUpgradeMidTurn(loop, () => unpack(next));
 

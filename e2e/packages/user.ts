@@ -35,7 +35,8 @@ export async function createUsersWorld(...folders: string[]) {
   mkdirSync(tools);
   copyFileSync(realpathSync(join(REPOSITORY, 'node_modules/.bin/claude')), join(tools, 'claude'));
   for (const name of readdirSync('/usr/bin'))
-    if (name !== 'claude' && !DEVELOPERS_TOOLS.test(name)) symlinkSync(join('/usr/bin', name), join(tools, name));
+    if (name !== 'claude' && !DEVELOPERS_TOOLS.test(name))
+      symlinkSync(join('/usr/bin', name), join(tools, name));
   world.env.PATH = [join(world.home, '.local/bin'), tools, ...folders].join(':');
   world.run = (args, options) => runAsUser(world, ['claude-loop', ...args], options);
   return world;

@@ -110,10 +110,7 @@ function command(env: NodeJS.ProcessEnv): Finding {
   const found = folders.flatMap((PATH) => findExecutable('claude-loop', { PATH }) ?? []);
   const mine = found.find((path) => programBehind(path) === ours);
   const [first] = found;
-  const fix =
-    mine === undefined
-      ? linkFix()
-      : `export PATH=${shellQuote(dirname(mine))}:"$PATH"`;
+  const fix = mine === undefined ? linkFix() : `export PATH=${shellQuote(dirname(mine))}:"$PATH"`;
   if (first === undefined) return warning('claude-loop is not on PATH', fix);
   return first === mine
     ? ok(first)

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../lib/paths.ts';
 import { scratch } from '../lib/scratch.ts';
-import { packagesMatchLock, readLock } from './packages.js';
+import { packagesMatchLock, readLock, refuseGlobalGitInstall } from './packages.js';
 
 const lock = (packages: object) => JSON.stringify({ packages });
 const a = (version: string) => ({ 'node_modules/a': { version } });
@@ -47,4 +47,10 @@ test('a signal reaches the running program, and no later step runs', async () =>
   await once(child.stdout, 'data');
   child.kill('SIGTERM');
   expect(await once(child, 'exit')).toEqual([3, null]);
+});
+
+test('only a global install of a git URL is refused', () => {
+  const [global, fromGit] = [{ npm_config_global: 'true' }, { _PACOTE_NO_PREPARE_: 'git+file:///x' }];
+  expect(() => refuseGlobalGitInstall({ ...global, ...fromGit })).toThrow('npm pack');
+  for (const env of [global, fromGit]) expect(() => refuseGlobalGitInstall(env)).not.toThrow();
 });

@@ -14,7 +14,11 @@ export const SYSTEM_NODE_FOLDER = dirname(process.env.npm_node_execpath ?? '/usr
 
 /** Gives `folder` to `nobody`, and resolves to the installed command. */
 export async function installFromGit(folder: string): Promise<string> {
-  const [repository, home, prefix] = [join(folder, 'claude-loop.git'), join(folder, 'home'), join(folder, 'npm')];
+  const [repository, home, prefix] = [
+    join(folder, 'claude-loop.git'),
+    join(folder, 'home'),
+    join(folder, 'npm'),
+  ];
   mkdirSync(home);
   await run('git', ['clone', '--quiet', '--bare', '--no-local', '--depth=1', root, repository]);
   await run('chown', ['-R', `${NOBODY}:${NOBODY}`, folder]);

@@ -139,7 +139,7 @@ export async function makeDeb(wrapping: Wrapping): Promise<string> {
     await run('chmod', ['-R', READABLE_BY_ALL, stage]);
     // Chromium's sandbox falls back on this helper where users are denied namespaces, as on Ubuntu 24.04.
     chmodSync(at(`${HOME}/chrome-sandbox`), 0o4755);
-    const flags = ['--root-owner-group', '-Zzstd', `-z${fast ? 1 : 12}`];
+    const flags = ['--root-owner-group', ...(fast ? ['-Znone'] : ['-Zzstd', '-z12'])];
     await run('dpkg-deb', [...flags, '--build', stage, file], { stdio: ['ignore', 'ignore', 'inherit'] });
   });
   return file;

@@ -45,7 +45,9 @@ function installedAt(folder: string): string {
 
 /** The packages that the source maps in `dist` name. */
 export function bundledPackages(dist: string): Component[] {
-  const maps = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.map'));
+  const maps = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((path) =>
+    path.endsWith('.map'),
+  );
   if (maps.length === 0) throw new Failure(`${dist} has no source maps to list its packages from.`);
   const folders = maps.flatMap((map) => {
     const { sources } = JSON.parse(readFileSync(join(dist, map), 'utf8')) as { sources: string[] };
@@ -76,7 +78,8 @@ function section({ name, version, licence, folder }: Component): string {
   const texts = (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [])
     .filter((entry) => entry.isFile() && /^(?:(?:un)?licen[cs]e|copying|copyright|notice)/i.test(entry.name))
     .map((entry) => readFileSync(join(folder, entry.name), 'utf8').trim());
-  if (texts.length === 0) throw new Failure(`${name} ${version} has no licence file in ${folder} to pass on.`);
+  if (texts.length === 0)
+    throw new Failure(`${name} ${version} has no licence file in ${folder} to pass on.`);
   return [`${'='.repeat(80)}\n${name} ${version} (${licence})`, ...texts].join('\n\n');
 }
 

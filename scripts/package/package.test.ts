@@ -16,7 +16,9 @@ describe('notices', () => {
   });
 
   test('each bundled package is there once, with its text, even one that came inside another', () => {
-    const sources = ['a/one.js', 'a/two.js', 'a/node_modules/@s/b/x.js'].map((path) => `../../node_modules/${path}`);
+    const sources = ['a/one.js', 'a/two.js', 'a/node_modules/@s/b/x.js'].map(
+      (path) => `../../node_modules/${path}`,
+    );
     const text = noticesOf([...sources, '../../kernel/ours.ts'], {
       ...{ ...manifest('a'), 'node_modules/a/LICENSE.md': 'Terms of a' },
       ...{ ...manifest('@s/b'), 'node_modules/@s/b/licence': 'Terms of b' },
@@ -49,7 +51,13 @@ describe('notices', () => {
 });
 
 test('the bundles are unpacked last, and a folder before its files', () => {
-  const order = ['resources', 'resources/app/resources', 'z.bin', 'resources/app/dist', 'resources/app/dist/a.js'];
+  const order = [
+    'resources',
+    'resources/app/resources',
+    'z.bin',
+    'resources/app/dist',
+    'resources/app/dist/a.js',
+  ];
   expect(inUnpackingOrder(order.toReversed())).toEqual(order);
 });
 
@@ -65,7 +73,8 @@ describe('install.sh', () => {
     const bin = join(home, PLACE, 'resources/app/bin');
     cpSync(join(import.meta.dirname, 'bin'), bin, { recursive: true });
     const env = { HOME: home, PATH: '/usr/bin:/bin' };
-    const install = (...args: string[]) => spawnSync(join(bin, 'install.sh'), args, { env, encoding: 'utf8' });
+    const install = (...args: string[]) =>
+      spawnSync(join(bin, 'install.sh'), args, { env, encoding: 'utf8' });
     const entry = join(home, '.local/share/applications/claude-loop.desktop');
     return { home, bin, install, entry, link: join(home, '.local/bin/claude-loop') };
   }
