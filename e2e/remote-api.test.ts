@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { connect, openDash, send } from './support/dash.ts';
 import { recorder } from './support/failures.ts';
 import { createGoalWorld } from './support/goals.ts';
-import { freePort } from './support/receivers.ts';
+import { freePort } from './support/free-port.ts';
 import { createWorld, until } from './support/world.ts';
 
 const PAGE_FILES = ['/', '/main.js', '/main.css', '/manifest.webmanifest', '/icon.png', '/service-worker.js'];

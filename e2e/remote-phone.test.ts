@@ -4,7 +4,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openDash, send } from './support/dash.ts';
 import { Desktop, PATIENCE } from './support/desktop.ts';
 import { bash, createGoalWorld } from './support/goals.ts';
-import { freePort, startWebhook } from './support/receivers.ts';
+import { freePort } from './support/free-port.ts';
+import { startWebhook } from './support/receivers.ts';
 import { HOSTILE, HOSTILE_SHOWN, Window } from './support/window.ts';
 import { createWorld, until, type World } from './support/world.ts';
 

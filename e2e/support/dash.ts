@@ -3,7 +3,7 @@ import { type IncomingHttpHeaders, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import { freePort } from './receivers.ts';
+import { freePort } from './free-port.ts';
 import type { World } from './world.ts';
 
 type Headers = Record<string, string>;
