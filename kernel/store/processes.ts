@@ -88,6 +88,12 @@ export function withoutDescriptors(file: string, args: string[]): [string, strin
   return proxy === null ? [file, args] : [proxy, ['detach', '--', file, ...args]];
 }
 
+/**
+ * These processes wait all night, and there is one for each loop. A small heap, and no helper threads with
+ * memory of their own, are worth more to them than peak speed.
+ */
+const FRUGAL_V8_FLAGS = ['--optimize-for-size', '--single-threaded'];
+
 /** Starts one of our bundles so that it outlives this process and its terminal. */
 export function spawnDetached(
   bundle: string,
@@ -98,7 +104,7 @@ export function spawnDetached(
   const runtime = nodeRuntime();
   const log = openSync(logPath, 'a', 0o600);
   try {
-    const words = [distPath(bundle), ...args];
+    const words = [...FRUGAL_V8_FLAGS, distPath(bundle), ...args];
     // Windows has no exec, so the pid would be the proxy's.
     const [file, argv] =
       process.platform === 'win32' ? [runtime.file, words] : withoutDescriptors(runtime.file, words);
