@@ -69,9 +69,11 @@ export const loopEventSchema = z.discriminatedUnion('type', [
 ]);
 export type LoopEvent = z.infer<typeof loopEventSchema>;
 
-/** A line of events.jsonl. */
-export const journalLineSchema = z.intersection(
-  z.object({ v: z.literal(1), at: z.iso.datetime() }),
-  loopEventSchema,
-);
-export type JournalLine = z.infer<typeof journalLineSchema>;
+const stampSchema = z.object({ v: z.literal(1), at: z.iso.datetime() });
+export type JournalLine = z.infer<typeof stampSchema> & LoopEvent;
+
+/** A line of events.jsonl. Each kind of event gets the stamp's fields, as an intersection parses several times slower. */
+export const journalLineSchema = z.lazy(() => {
+  const stamped = loopEventSchema.options.map(({ shape }) => z.object({ ...stampSchema.shape, ...shape }));
+  return z.discriminatedUnion('type', stamped as [(typeof stamped)[number]]);
+}) as unknown as z.ZodType<JournalLine>;

@@ -27,6 +27,11 @@ const MIGRATIONS = [
      iteration INTEGER, line TEXT NOT NULL, PRIMARY KEY (loop, position)
    ) STRICT;
    CREATE INDEX events_by_type ON events (loop, type, position);`,
+  `CREATE TABLE event_counts (
+     loop TEXT NOT NULL, block INTEGER NOT NULL, type TEXT NOT NULL, count INTEGER NOT NULL,
+     PRIMARY KEY (loop, block, type)
+   ) STRICT, WITHOUT ROWID;
+   INSERT INTO event_counts SELECT loop, position / 1048576, type, count(*) FROM events GROUP BY 1, 2, 3;`,
 ];
 
 const BUSY_WAIT_MS = 10_000;

@@ -9,8 +9,11 @@ import { shortHash } from './paths.ts';
 /** More than the longest line, and little enough to read between two turns of an event loop. */
 const BATCH_BYTES = 2 * 1024 * 1024 + 1;
 const HEAD_BYTES = 256;
+/** Events are counted by the block of their journal, so that a page is found with no scan. Stored: a change needs a migration. */
+const BLOCK_BYTES = 1024 * 1024;
 
 const markSchema = z.object({ head: z.string(), read_bytes: z.int() });
+const blocksSchema = z.array(z.object({ block: z.int(), count: z.int() }));
 const rowSchema = z.object({ position: z.int(), line: z.string() });
 
 export interface IndexedEvent {
@@ -30,7 +33,7 @@ export interface EventQuery {
 }
 
 export function forgetJournal(database: Database, loop: string): void {
-  for (const table of ['events', 'journals'])
+  for (const table of ['events', 'event_counts', 'journals'])
     database.prepare(`DELETE FROM ${table} WHERE loop = ?`).run(loop);
 }
 
@@ -53,6 +56,12 @@ function insertLines(database: Database, loop: string, position: number, lines: 
     if (event !== null) insert.run(loop, position + start, event.at, event.type, iteration, line);
     start = end + 1;
   }
+  database
+    .prepare(
+      `INSERT OR REPLACE INTO event_counts SELECT loop, position / ${BLOCK_BYTES}, type, count(*)
+       FROM events WHERE loop = ? AND position >= ? GROUP BY 2, 3`,
+    )
+    .run(loop, position - (position % BLOCK_BYTES));
 }
 
 /** Indexes the next batch of whole lines, passing over those that are no event. True when there is no more. */
@@ -85,6 +94,11 @@ export function indexBatch(database: Database, loop: string, journal: string): b
   }
 }
 
+/** Left to itself, SQLite reads every event in order to save sorting the few that are of these types. */
+function eventsOf(types: string[] | undefined): string {
+  return types === undefined ? 'events' : 'events INDEXED BY events_by_type';
+}
+
 function typeClause(types: string[] | undefined): string {
   return types === undefined ? '' : `AND type IN (${types.map(() => '?').join()})`;
 }
@@ -94,7 +108,7 @@ export function queryEvents(database: Database, loop: string, query: EventQuery)
   const { from = 0, to = Number.MAX_SAFE_INTEGER, types, iteration = null, limit = -1 } = query;
   const rows = database
     .prepare(
-      `SELECT position, line FROM events WHERE loop = ? AND position >= ? AND position < ?
+      `SELECT position, line FROM ${eventsOf(types)} WHERE loop = ? AND position >= ? AND position < ?
        AND (? IS NULL OR iteration = ?) ${typeClause(types)} ORDER BY position DESC LIMIT ?`,
     )
     .all(loop, from, to, iteration, iteration, ...(types ?? []), limit);
@@ -109,6 +123,23 @@ export function countEvents(database: Database): number {
   return Number(database.prepare('SELECT count(*) FROM events').pluck().get());
 }
 
+/** For each block that reaches into this span, how many events of these types the whole block has. */
+function countsByBlock(
+  database: Database,
+  loop: string,
+  from: number,
+  to: number,
+  types: string[] | undefined,
+): z.infer<typeof blocksSchema> {
+  const counts = database.prepare(
+    `SELECT block, sum(count) AS count FROM event_counts WHERE loop = ? AND block BETWEEN ? AND ?
+     ${typeClause(types)} GROUP BY block ORDER BY block`,
+  );
+  return blocksSchema.parse(
+    counts.all(loop, Math.floor(from / BLOCK_BYTES), Math.floor(to / BLOCK_BYTES), ...(types ?? [])),
+  );
+}
+
 /** How many events match, and `limit` of them from `offset` on; with a null offset, the newest. */
 export function pageOfEvents(
   database: Database,
@@ -118,19 +149,28 @@ export function pageOfEvents(
   limit: number,
 ): { total: number; rows: { index: number; event: JournalLine }[] } {
   const { from = 0, to = Number.MAX_SAFE_INTEGER, types } = query;
-  const matching = `FROM events WHERE loop = ? AND position >= ? AND position < ? ${typeClause(types)}`;
-  const values = [loop, from, to, ...(types ?? [])];
-  const total = Number(
-    database
-      .prepare(`SELECT count(*) ${matching}`)
-      .pluck()
-      .get(...values),
-  );
+  const matching = `FROM ${eventsOf(types)} WHERE loop = ? AND position >= ? AND position < ? ${typeClause(types)}`;
+  const within = (block: number): unknown[] => [
+    loop,
+    Math.max(from, block * BLOCK_BYTES),
+    Math.min(to, (block + 1) * BLOCK_BYTES),
+    ...(types ?? []),
+  ];
+  const countIn = database.prepare(`SELECT count(*) ${matching}`).pluck();
+  const blocks = countsByBlock(database, loop, from, to, types).map(({ block, count }) => {
+    const whole = from <= block * BLOCK_BYTES && (block + 1) * BLOCK_BYTES <= to;
+    return { block, count: whole ? count : Number(countIn.get(...within(block))) };
+  });
+  const total = blocks.reduce((sum, { count }) => sum + count, 0);
   const first = offset ?? Math.max(0, total - limit);
-  const lines = database
-    .prepare(`SELECT line ${matching} ORDER BY position LIMIT ? OFFSET ?`)
-    .pluck()
-    .all(...values, limit, first);
+  const linesIn = database.prepare(`SELECT line ${matching} ORDER BY position LIMIT ? OFFSET ?`).pluck();
+  const lines: unknown[] = [];
+  let toSkip = first;
+  for (const { block, count } of blocks) {
+    if (toSkip < count && lines.length < limit)
+      lines.push(...linesIn.all(...within(block), limit - lines.length, toSkip));
+    toSkip = Math.max(0, toSkip - count);
+  }
   const rows = lines.flatMap((line, at) => {
     const event = parseJson(String(line), journalLineSchema);
     return event === null ? [] : [{ index: first + at, event }];

@@ -29,7 +29,9 @@ function forgetAllBut(root: string, kept: string[]): Promise<void> {
 /** Throws the index away and makes it again from the journals. */
 export async function reindex(root: string): Promise<{ loops: number; events: number }> {
   await verifyDatabase(root);
-  await withDatabase(root, (database) => database.exec('DELETE FROM events; DELETE FROM journals'));
+  await withDatabase(root, (database) =>
+    database.exec('DELETE FROM events; DELETE FROM event_counts; DELETE FROM journals'),
+  );
   for (const name of loopNames(root)) await withIndex(root, name, () => null);
   return withDatabase(root, (database) => ({
     loops: indexedLoops(database).length,

@@ -6,6 +6,7 @@ import { oneLine } from '../../core/text.ts';
 import { ITERATION_EVENTS, iterationsOf, RUN_EVENTS, runsOf } from '../../core/trace.ts';
 import { stoppedStatus } from '../../loop/ending.ts';
 import { blankStatus } from '../../loop/first-snapshot.ts';
+import type { Database } from '../../store/database.ts';
 import { type EventQuery, queryEvents } from '../../store/journal-index.ts';
 import { openLoop, ourLoops } from '../loops.ts';
 import { withIndex } from './indexer.ts';
@@ -17,11 +18,23 @@ export interface TraceQuery extends Pick<EventQuery, 'types' | 'iteration' | 'li
 
 export const TRACE_EVENTS_DEFAULT = 10_000;
 
+/** A run's end has its totals, so the iterations that lead up to one need not be read. */
+function indexedRuns(database: Database, name: string): ReturnType<typeof runsOf> {
+  const edges = queryEvents(database, name, { types: ['run.began', 'run.ended'] });
+  return runsOf(
+    edges.flatMap((edge, at) => {
+      const next = edges[at + 1];
+      if (next?.event.type === 'run.ended') return [edge];
+      return queryEvents(database, name, { types: RUN_EVENTS, from: edge.position, to: next?.position });
+    }),
+  );
+}
+
 export async function readTrace(root: string, name: string, query: TraceQuery = {}): Promise<Trace> {
   const { status } = openLoop(root, name);
   const { run: wanted = '', types, iteration, limit = TRACE_EVENTS_DEFAULT } = query;
   return withIndex(root, name, (database) => {
-    const runs = status.kind === 'goal' ? runsOf(queryEvents(database, name, { types: RUN_EVENTS })) : [];
+    const runs = status.kind === 'goal' ? indexedRuns(database, name) : [];
     const index = runs.findLastIndex(({ goalId }) => goalId.startsWith(wanted));
     if (index < 0 && wanted !== '')
       throw new UsageError(`${name} has no run ${oneLine(wanted, 40)}. See: claude-loop list --all`);
@@ -42,7 +55,7 @@ export async function readTrace(root: string, name: string, query: TraceQuery = 
 }
 
 function runsOfLoop(root: string, name: string): Promise<RunRecord[]> {
-  return withIndex(root, name, (database) => runsOf(queryEvents(database, name, { types: RUN_EVENTS })));
+  return withIndex(root, name, (database) => indexedRuns(database, name));
 }
 
 /** Every goal's runs, its current one too. Newest first. */
