@@ -1,0 +1,82 @@
+// How the window answers under load. The page does the timing, so Playwright's own delays are not counted.
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Page } from 'playwright-core';
+import { withIndex } from '../../kernel/fleet/trace/indexer.ts';
+import { goalWithJournal } from '../long-journal.ts';
+import { SHELL, startScripted } from '../loops.ts';
+import { percentile } from '../samples.ts';
+import type { Row } from '../stage.ts';
+import { goTo, openWindow, terminalShows } from '../window.ts';
+
+const FLOOD_MS = 700;
+const EVENTS = 100_000;
+/** Two frames at 60 Hz. */
+const SMOOTH_MS = 34;
+
+const AWAIT_PROMPT = `void (window.interrupted = new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error('The prompt did not come back')), 60000);
+  let pressedMs;
+  addEventListener('keydown', (event) => { if (event.key === 'c') pressedMs ??= event.timeStamp; }, true);
+  const rows = document.querySelector('.xterm-rows');
+  const observer = new MutationObserver(() => {
+    if (pressedMs === undefined || !rows.textContent.includes('ready>')) return;
+    observer.disconnect();
+    resolve(performance.now() - pressedMs);
+  });
+  observer.observe(rows, { childList: true, subtree: true, characterData: true });
+}))`;
+
+const SCROLL = `(async () => {
+  const list = document.querySelector('.events');
+  if (list.scrollHeight < ${EVENTS} * 10) throw new Error('The list does not hold every event');
+  list.scrollTop = list.scrollHeight / 2;
+  const frames = [];
+  for (let lastMs = performance.now(); frames.length < 300; lastMs += frames.at(-1)) {
+    list.scrollTop += 100;
+    await new Promise(requestAnimationFrame);
+    frames.push(performance.now() - lastMs);
+  }
+  return frames;
+})()`;
+
+async function interruptMs(page: Page): Promise<number> {
+  await page.keyboard.insertText('yes flood');
+  await page.keyboard.press('Enter');
+  await page.locator('.xterm-rows', { hasNotText: 'ready>' }).waitFor();
+  await delay(FLOOD_MS);
+  await page.evaluate(AWAIT_PROMPT);
+  await page.keyboard.press('Control+c');
+  return page.evaluate<number>('interrupted');
+}
+
+export const window: Row = async (stage) => {
+  const desktop = await stage.desktop();
+  const world = await stage.world();
+  await goalWithJournal(world, 'long', EVENTS, Infinity);
+  await withIndex(world.root, 'long', () => null);
+  await startScripted(world, 'shell', SHELL);
+  const { page } = await openWindow(desktop, world.env);
+  await goTo(page, { page: 'loop', name: 'shell' });
+  await terminalShows(page, 'ready>');
+  await page.locator('.xterm textarea').focus();
+  const interrupts: number[] = [];
+  while (interrupts.length < stage.size(9, 2)) interrupts.push(await interruptMs(page));
+
+  await goTo(page, { page: 'loop', name: 'long', tab: 'events' });
+  await page.locator('.events').getByText('A thought in').first().waitFor();
+  const frames = await page.evaluate<number[]>(SCROLL);
+  return [
+    {
+      name: `Ctrl-C during \`yes\`, worst of ${interrupts.length}`,
+      value: Math.max(...interrupts),
+      unit: 'ms',
+      target: { of: 'value', atMost: 200 },
+    },
+    {
+      name: 'A frame while scrolling 100,000 events, p95',
+      value: percentile(frames, 95),
+      unit: 'ms',
+      target: { of: 'value', atMost: SMOOTH_MS },
+    },
+  ];
+};

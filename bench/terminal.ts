@@ -1,0 +1,35 @@
+import { spawn } from 'node-pty';
+import { TMUX, type World } from '../e2e/support/open-world.ts';
+import type { Stage } from './stage.ts';
+
+const DEADLINE_MS = 60_000;
+
+export interface Terminal {
+  type(keys: string): void;
+  /** Types, and gives the time until tmux sends this text. */
+  timeUntil(keys: string, text: string): Promise<number>;
+}
+
+/** A tmux client on a PTY, as a user's terminal has it. */
+export async function attach(stage: Stage, world: World, socket: string): Promise<Terminal> {
+  const env = { ...world.env, TERM: 'xterm-256color' };
+  const client = spawn(TMUX, ['-u', '-S', socket, 'attach-session'], { cols: 120, rows: 40, env });
+  stage.onClose(() => client.kill('SIGKILL'));
+  const timeUntil = (keys: string, text: string): Promise<number> =>
+    new Promise((resolve, reject) => {
+      const deadline = setTimeout(() => reject(new Error(`The terminal never got ${text}`)), DEADLINE_MS);
+      let tail = '';
+      const listener = client.onData((data) => {
+        tail = tail.slice(-text.length) + data;
+        if (!tail.includes(text)) return;
+        resolve(performance.now() - startMs);
+        listener.dispose();
+        clearTimeout(deadline);
+      });
+      const startMs = performance.now();
+      client.write(keys);
+    });
+  // tmux shows the cursor when it has drawn the first screen.
+  await timeUntil('', '\x1b[?25h');
+  return { type: (keys) => client.write(keys), timeUntil };
+}

@@ -1,0 +1,32 @@
+import type { Page } from 'playwright-core';
+import type { App, XDesktop } from '../e2e/support/x-desktop.ts';
+import { hashOf, type Route } from '../kernel/contract/route.ts';
+
+export interface OpenWindow extends App {
+  page: Page;
+}
+
+export async function openWindow(
+  desktop: XDesktop,
+  env: Record<string, string>,
+  main?: string,
+): Promise<OpenWindow> {
+  const app = await desktop.launch(env, main);
+  const page = await app.electron.firstWindow();
+  await page.waitForLoadState('domcontentloaded');
+  return { ...app, page };
+}
+
+export async function goTo(page: Page, route: Route): Promise<void> {
+  await page.evaluate(`location.hash = ${JSON.stringify(hashOf(route))}`);
+}
+
+/** Looks at every frame, where a locator would back off to twice a second. */
+export async function terminalShows(page: Page, text: string): Promise<void> {
+  await page.evaluate(`new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error('The terminal stayed without its text')), 60000);
+    const look = () => document.querySelector('.xterm-rows')?.textContent.includes(${JSON.stringify(text)})
+      ? resolve() : requestAnimationFrame(look);
+    look();
+  })`);
+}
