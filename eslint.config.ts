@@ -53,7 +53,7 @@ export default defineConfig(
     extends: [reactHooks.configs.flat.recommended],
   },
   {
-    files: [`{kernel,main,preload,renderer}/${code}`],
+    files: [`{kernel,main,preload,renderer,simulation}/${code}`],
     ignores: tests,
     plugins: { 'claude-loop': { rules: { layers } } },
     rules: { 'claude-loop/layers': 'error' },

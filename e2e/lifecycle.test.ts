@@ -167,8 +167,10 @@ test('start attaches from inside another tmux, with the hold armed, and detachin
   terminal.press('C-b', 'd');
   await terminal.shows(/nested keeps running[^]*exit=0/);
 
+  // An outer tmux with another prefix takes none of the keys.
+  terminal.tmux('set-option', '-g', 'prefix', 'C-a');
   terminal.run('attach');
-  await terminal.shows(/nested \[idle\]/);
+  await terminal.shows(/nested \[idle\].*detach: Ctrl-b d /);
   expect((await world.json(['tail', 'nested'])).lines.join('\n')).toContain('OK.');
   expect(await world.ok(['tail', '--timer', '--lines', '100'])).toContain('[turn.ended] outcome=finished');
   await world.ok(['stop']);

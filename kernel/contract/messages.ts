@@ -38,7 +38,14 @@ const proxyMessageSchema = z.discriminatedUnion('type', [
 export type ProxyMessage = z.infer<typeof proxyMessageSchema>;
 
 const claudeMessageSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('hook'), id: z.string(), atMs: z.number(), payload: hookPayloadSchema }),
+  z.object({
+    type: z.literal('hook'),
+    id: z.string(),
+    atMs: z.number(),
+    payload: hookPayloadSchema,
+    /** Only in the spool: the hook got no answer, and ended the turn by itself. */
+    refused: z.boolean().optional(),
+  }),
   z.object({
     type: z.literal('status-line'),
     id: z.string(),

@@ -17,6 +17,8 @@ export const pilotMemorySchema = z.object({
   emptyTurns: z.int().default(0),
   backoffUntilMs: z.number().nullable().default(null),
   hooksSeen: z.boolean().default(false),
+  /** The proxy's count of human input, as far as it has had its effect on presence. */
+  inputSeen: z.int().default(0),
 });
 export type PilotMemory = z.infer<typeof pilotMemorySchema>;
 

@@ -28,8 +28,8 @@ export interface Source {
   /** What is left of its work behind a blocking gate. Without this nothing is: the source will offer it again. */
   whenBlocked?(work: Work): Work;
   delivered(ref: string | null): void;
-  /** Puts the last delivered item back at the head of the queue. */
-  restore?(): void;
+  /** Puts the last delivered item back at the head of the queue, also if an earlier kernel delivered it. */
+  restore?(work: Work): void;
   problem(): string | null;
   close(): void;
 }

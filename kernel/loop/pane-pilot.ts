@@ -7,7 +7,7 @@ import { Pilot } from '../core/pilot/pilot.ts';
 import type { PilotPorts } from '../core/pilot/ports.ts';
 import type { Patience } from '../core/pilot/witness.ts';
 import type { Recovery } from '../core/recovery/recovery.ts';
-import { unsettledWake } from '../store/journal.ts';
+import { lastWake, unsettledWake } from '../store/journal.ts';
 import { systemClock } from '../store/waiting.ts';
 import { Governor } from './governor.ts';
 import { openRecovery } from './open-recovery.ts';
@@ -48,9 +48,9 @@ export class PanePilot {
         afkMode: sessionOf(plate)?.afkMode ?? 'away',
         patience,
         startedAtMs: Date.parse(plate.startedAt),
-        unwatchedSinceMs: first.writtenAtMs,
         memory: first.pilot,
         inFlight: unsettledWake(paths.journal),
+        lastWake: lastWake(paths.journal),
       },
     );
     shell.onClose(() => this.pilot.close());

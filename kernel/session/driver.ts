@@ -21,6 +21,7 @@ import { offerSource } from '../sources/offer-source.ts';
 import { PaneCache } from '../store/pane-cache.ts';
 import { identify } from '../store/processes.ts';
 import { systemClock } from '../store/waiting.ts';
+import { guardPorts } from './guard-ports.ts';
 import { SessionSeat } from './session-seat.ts';
 import { StuckWatch } from './stuck-watch.ts';
 import { tmuxOptions } from './tmux-options.ts';
@@ -101,7 +102,7 @@ export class SessionDriver implements Driver {
       dress: this.#sources.dress,
     };
     this.#pane = new PanePilot(shell, ports, DEFAULT_PATIENCE);
-    this.#guard = new TurnGuard(shell, plate, this.#pane);
+    this.#guard = new TurnGuard(shell, plate, this.#pane, guardPorts(paths.guarded));
     this.seat = new SessionSeat(shell, this.#pane, this.#guard);
     this.#bar = new BarPainter(this.#tmux, { afkKey: this.#pane.pilot.attendance.keyLabel, colours: config });
     this.#stuck = new StuckWatch(
@@ -173,19 +174,12 @@ export class SessionDriver implements Driver {
       return '';
     }
     const { payload } = message;
-    const isPrompt = payload.hook_event_name === 'UserPromptSubmit';
     if (spooled) {
-      if (this.#guard.spooled(payload) && isPrompt) pilot.fromRefusedPrompt(payload);
-      else pilot.fromSpool(payload);
+      this.#guard.spooled(payload, message.refused === true);
       return '';
     }
     if (!this.#seated) this.#stuck.hooked(payload);
-    const ruling = await this.#guard.vet(payload);
-    if (ruling !== null && isPrompt) pilot.fromRefusedPrompt(payload);
-    const reply = ruling !== null && isPrompt ? '' : pilot.fromHook(payload);
-    // Before the hook is answered, so that a kernel that dies now has not lost whose turn it is.
-    if (isPrompt) void this.#shell.publish();
-    return ruling ?? (isPrompt ? this.#guard.notice : reply);
+    return this.#guard.answer(payload);
   }
 
   fromProxy(message: ProxyMessage, peer: KernelPeer | null): void {
@@ -265,6 +259,7 @@ export class SessionDriver implements Driver {
   }
 
   async #type(keystrokes: Keystrokes, counters: Counters): Promise<string | null> {
+    if (keystrokes.keys === '\r') this.#guard.beforeWake();
     if (this.#plain === null) return this.#proxy.inject(keystrokes, counters);
     const bytes = this.#plain.bytesFor(keystrokes, counters);
     // If tmux fails, the keys may or may not have gone, which the search for them settles.

@@ -1,4 +1,3 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import type { HookPayload } from '../contract/claude.ts';
 import type { SessionPlate } from '../contract/plate.ts';
 import type { Purse } from '../contract/snapshot.ts';
@@ -10,7 +9,35 @@ import { refusal } from '../loop/hook-replies.ts';
 import type { PanePilot } from '../loop/pane-pilot.ts';
 import type { SeatRules } from '../loop/seat.ts';
 import type { KernelShell } from '../loop/shell.ts';
-import { pollFor } from '../store/waiting.ts';
+
+/** The time and the disk, handed in so that the guard also runs in the simulation. */
+export interface GuardPorts {
+  monotonicMs(): number;
+  /** Settles once the condition holds, or the time is up. */
+  waitFor(timeoutMs: number, condition: () => boolean): Promise<unknown>;
+  /** While the mark is there, a hook that finds no kernel ends the turn. */
+  isMarked(): boolean;
+  /** Throws when the disk refuses. */
+  setMarked(marked: boolean): void;
+}
+
+type Shell = Pick<KernelShell, 'history' | 'remember' | 'record' | 'commit' | 'publish'>;
+type Plate = Pick<SessionPlate, 'name' | 'config' | 'budgetFromUsd'>;
+type Pane = Pick<PanePilot, 'pilot' | 'recovery'> & {
+  governor: Pick<
+    PanePilot['governor'],
+    | 'needUsd'
+    | 'applies'
+    | 'capsUsd'
+    | 'todayUsd'
+    | 'requestHold'
+    | 'startHold'
+    | 'hold'
+    | 'demand'
+    | 'permit'
+    | 'release'
+  >;
+};
 
 /** Claude runs its status line about 0.3 s after a request. The hook gives up on a kernel after 5 s. */
 const READING_WAIT_MS = 2000;
@@ -18,24 +45,23 @@ const READING_WAIT_MS = 2000;
 const SUBMIT_LIFE_MS = 30_000;
 const NO_HOOKS =
   'Claude runs without our hooks, so a budget could not hold. Look for disableAllHooks, or safe or bare mode, then restart.';
-const REFUSABLE = ['UserPromptSubmit', 'PreToolUse', 'PostToolBatch'];
 
 /** Tells a human's turns from autonomous ones, and holds the latter to the caps and limits, request by request. */
 export class TurnGuard {
   rules: SeatRules | null = null;
   /** The hold that has ended this turn. */
   cut: Hold | null = null;
-  readonly #shell: KernelShell;
-  readonly #plate: SessionPlate;
-  readonly #pane: PanePilot;
+  readonly #shell: Shell;
+  readonly #plate: Plate;
+  readonly #pane: Pane;
+  readonly #ports: GuardPorts;
   #submits = { count: 0, atMs: 0 };
-  #marked: boolean;
 
-  constructor(shell: KernelShell, plate: SessionPlate, pane: PanePilot) {
+  constructor(shell: Shell, plate: Plate, pane: Pane, ports: GuardPorts) {
     this.#shell = shell;
     this.#plate = plate;
     this.#pane = pane;
-    this.#marked = existsSync(shell.paths.guarded);
+    this.#ports = ports;
     pane.governor.needUsd = () => this.#needUsd;
   }
 
@@ -59,7 +85,7 @@ export class TurnGuard {
 
   /** `count` is the proxy's count of submit keys. */
   submitted(count: number, ageMs: number): void {
-    if (count !== this.#submits.count) this.#submits = { count, atMs: performance.now() - ageMs };
+    if (count !== this.#submits.count) this.#submits = { count, atMs: this.#ports.monotonicMs() - ageMs };
   }
 
   noteReading(addedUsd: number): void {
@@ -68,8 +94,20 @@ export class TurnGuard {
     this.#releaseIfIdle();
   }
 
+  /** Vets a hook, passes it on to the pilot, and gives what it should print. */
+  async answer(payload: HookPayload): Promise<string> {
+    const { pilot } = this.#pane;
+    const isPrompt = payload.hook_event_name === 'UserPromptSubmit';
+    const ruling = await this.#vet(payload);
+    if (ruling !== null && isPrompt) pilot.fromRefusedPrompt(payload);
+    const reply = ruling !== null && isPrompt ? '' : pilot.fromHook(payload);
+    // Before the hook is answered, so that a kernel that dies now has not lost whose turn it is.
+    if (isPrompt) void this.#shell.publish();
+    return ruling ?? (isPrompt ? this.#notice : reply);
+  }
+
   /** Gives the reply that ends the turn or settles the tool call; null lets Claude go on. */
-  async vet(payload: HookPayload): Promise<string | null> {
+  async #vet(payload: HookPayload): Promise<string | null> {
     const event = payload.hook_event_name;
     if (event === 'UserPromptSubmit') return this.#vetPrompt(payload);
     // A request that failed costs nothing.
@@ -91,16 +129,24 @@ export class TurnGuard {
     return refusal(payload, this.cut.text, 'The loop pauses here. Do not work around it.');
   }
 
-  /** For a hook that found no kernel. Gives whether it ended the turn by itself. */
-  spooled({ hook_event_name: event }: HookPayload): boolean {
-    const refused = this.#marked && REFUSABLE.includes(event);
+  /** For a hook that found no kernel. If it `refused`, it has ended the turn by itself. */
+  spooled(payload: HookPayload, refused: boolean): void {
+    const event = payload.hook_event_name;
     if (refused && event !== 'UserPromptSubmit') this.#keep({ owesContinue: true });
-    if (!refused && event === 'UserPromptSubmit') this.#keep({ byHuman: this.#active, owesContinue: false });
-    return refused;
+    if (!refused && event === 'UserPromptSubmit')
+      this.#keep({ byHuman: this.#active && !this.#pane.pilot.isOwnPrompt(payload), owesContinue: false });
+    if (refused && event === 'UserPromptSubmit') this.#pane.pilot.fromUnansweredPrompt(payload);
+    else this.#pane.pilot.fromSpool(payload);
+  }
+
+  /** Call before a wake is typed. A human's turn that ended unseen must not leave this one unguarded. */
+  beforeWake(): void {
+    if (this.#purse.byHuman) this.#keep({ byHuman: false });
+    this.mark();
   }
 
   /** What a human who has just sent a prompt should know. */
-  get notice(): string {
+  get #notice(): string {
     const held = this.#purse.byHuman ? (this.capHold ?? this.#pane.governor.startHold) : null;
     if (held === null) return '';
     return JSON.stringify({ systemMessage: `claude-loop holds its own work, and not yours. ${held.text}` });
@@ -108,7 +154,7 @@ export class TurnGuard {
 
   /** Waits a moment for the cost of the last request. */
   async settle(): Promise<void> {
-    if (this.#active) await pollFor(READING_WAIT_MS, () => this.#purse.unread === 0);
+    if (this.#active) await this.#ports.waitFor(READING_WAIT_MS, () => this.#purse.unread === 0);
   }
 
   turnEnded(): void {
@@ -116,14 +162,11 @@ export class TurnGuard {
     this.#releaseIfIdle();
   }
 
-  /** While the file is there, a hook that finds no kernel ends the turn. */
   mark(): void {
     const wanted = this.#active && !this.#purse.byHuman;
-    if (wanted === this.#marked && wanted === existsSync(this.#shell.paths.guarded)) return;
+    if (wanted === this.#ports.isMarked()) return;
     try {
-      if (wanted) writeFileSync(this.#shell.paths.guarded, '');
-      else rmSync(this.#shell.paths.guarded, { force: true });
-      this.#marked = wanted;
+      this.#ports.setMarked(wanted);
     } catch {
       // The disk is full, and then no request is permitted either.
     }
@@ -169,7 +212,8 @@ export class TurnGuard {
     const { pilot, governor, recovery } = this.#pane;
     const ours = pilot.isOwnPrompt(payload);
     const { count, atMs } = this.#submits;
-    const byHuman = !ours && count !== this.#purse.submits && performance.now() - atMs < SUBMIT_LIFE_MS;
+    const byHuman =
+      !ours && count !== this.#purse.submits && this.#ports.monotonicMs() - atMs < SUBMIT_LIFE_MS;
     this.#keep({ byHuman, submits: count });
     this.mark();
     this.cut = null;

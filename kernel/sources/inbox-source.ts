@@ -69,8 +69,10 @@ export class InboxSource implements Source {
     this.ask();
   }
 
-  restore(): void {
-    if (this.#lastDelivered !== null) this.#inbox.put(this.#lastDelivered);
+  restore({ ref: id, text }: Work): void {
+    if (id === null || this.holds(id)) return;
+    const kept = this.#lastDelivered?.id === id ? this.#lastDelivered : null;
+    this.#inbox.put(kept ?? { id, version: 1, queuedAt: new Date().toISOString(), text });
     this.ask();
   }
 

@@ -59,6 +59,14 @@ export function unsettledWake(path: string): TypedWake | null {
   return null;
 }
 
+export function lastWake(path: string): TypedWake | null {
+  for (const line of linesBackwards(path)) {
+    const event = line.includes('"wake.typed"') ? parseJson(line, journalLineSchema) : null;
+    if (event?.type === 'wake.typed') return typedWakeSchema.parse(event);
+  }
+  return null;
+}
+
 /** The bytes after the last complete line; null when there are none. */
 export function tornTail(path: string): Buffer | null {
   const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;

@@ -27,6 +27,9 @@ pub struct HookEvent<'a> {
     r#type: &'static str,
     pub id: String,
     at_ms: u64,
+    /// The hook got no reply, and ended the turn by itself. No later look at the mark can tell that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
     /// Values stay raw: that is quick, and keeps the lone surrogates that JavaScript can emit.
     payload: BTreeMap<String, &'a RawValue>,
 }
@@ -38,6 +41,7 @@ impl<'a> HookEvent<'a> {
             r#type,
             id: event_id(since_epoch, pid),
             at_ms: since_epoch.as_millis() as u64,
+            refused: false,
             payload: serde_json::from_str(json).ok()?,
         })
     }

@@ -6,6 +6,7 @@ import { root } from '../lib/paths.ts';
 
 /** From the top. A layer may import those in later rows, and not those beside it. */
 const ROWS = [
+  ['simulation'],
   ['kernel/cli', 'main'],
   ['kernel/fleet'],
   ['kernel/session', 'kernel/watch', 'kernel/goal'],

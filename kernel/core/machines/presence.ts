@@ -19,7 +19,8 @@ interface PresenceContext {
 
 function holdEnd(context: PresenceContext, event: PresenceEvent): number {
   const fullMs = event.nowMs + context.holdMs;
-  if (event.type === 'typed') return Math.max(context.untilMs ?? 0, fullMs - event.ageMs);
+  // An end that is more than a full hold away is from before a setback of the clock.
+  if (event.type === 'typed') return Math.min(fullMs, Math.max(context.untilMs ?? 0, fullMs - event.ageMs));
   return event.type === 'set' ? Math.min(event.untilMs ?? fullMs, fullMs) : fullMs;
 }
 

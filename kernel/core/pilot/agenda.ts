@@ -98,9 +98,13 @@ export class Agenda {
   }
 
   /** The last wake was taken and never run. Nothing more is sent until a turn finishes, or the user asks. */
-  refused(): void {
+  refused(work: Work): void {
     this.memory.refused = true;
-    this.#wokenBy?.restore?.();
+    this.restore(work);
+  }
+
+  restore(work: Work): void {
+    this.#ports.sources.find(({ name }) => name === work.source)?.restore?.(work);
   }
 
   turnEnded(outcome: TurnOutcome): void {

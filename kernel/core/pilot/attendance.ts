@@ -4,6 +4,9 @@ import type { AfkMode } from '../../contract/status.ts';
 import type { Clock } from '../clock.ts';
 import { presenceMachine } from '../machines/presence.ts';
 
+/** A step of the clock is noticed some seconds after it happens. */
+const STEP_NOTICE_MS = 10_000;
+
 /** Turns what the human does into presence. */
 export class Attendance {
   readonly actor: Actor<typeof presenceMachine>;
@@ -57,6 +60,15 @@ export class Attendance {
 
   restore(mode: AfkMode, untilMs: number | null): void {
     this.actor.send({ type: 'set', nowMs: this.#clock.now(), mode, untilMs });
+  }
+
+  /** The hold runs by the wall clock over a sleep, and keeps its length over a setback. */
+  clockStepped(deltaMs: number): void {
+    const { untilMs } = this;
+    if (untilMs === null) return;
+    const armedAgoMs = this.#clock.now() - (untilMs - this.#config.presenceHoldSeconds * 1000);
+    const onNewClock = armedAgoMs >= 0 && armedAgoMs < STEP_NOTICE_MS;
+    this.restore('hold', onNewClock ? untilMs : untilMs + Math.min(0, deltaMs));
   }
 
   /** After boot the mode is the one asked for at launch, unless the user has picked another since. */

@@ -11,6 +11,7 @@ export interface WorkQueue {
   /** False when the work was withdrawn while it was being prepared. */
   stands(work: Work): boolean;
   delivered(source: string, ref: string | null, turnSeen: boolean): void;
+  restore(work: Work): void;
 }
 
 /** What the courier needs to know about the pane at this instant. */
@@ -41,6 +42,8 @@ export class Courier implements WakeSteps {
   #lost: TypedWake | null = null;
   #taken: TypedWake | null = null;
   #turnBegan = false;
+  /** It began before any key of a human's, so that it is not theirs. */
+  #turnIsOurs = false;
   #typedAtMs = -Infinity;
   #paintedSince = true;
 
@@ -65,6 +68,7 @@ export class Courier implements WakeSteps {
     this.#ports.record({ type: 'wake.typed', ...wake });
     this.#current = wake;
     this.#turnBegan = false;
+    this.#turnIsOurs = false;
     this.#typedAtMs = this.#ports.clock.now();
     this.#paintedSince = !this.#pane.paintsHeard();
     const refusal = await this.#ports.type({ paste: promptFor(wake.nonce, wake.text), keys: '\r' }, counters);
@@ -97,6 +101,17 @@ export class Courier implements WakeSteps {
     return true;
   }
 
+  /** Undoes a delivery that Claude never ran. Gives the wake, if it was among these. */
+  takeBack(nonces: string[], earlier: TypedWake | null): TypedWake | null {
+    const wake = [this.#current, this.#lost, earlier].find((known) => known && nonces.includes(known.nonce));
+    if (wake == null) return null;
+    this.#queue.restore(wake);
+    if (wake.nonce === this.#current?.nonce) this.#current = null;
+    if (wake === this.#lost) this.#lost = null;
+    this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'its hook got no answer' });
+    return wake;
+  }
+
   isConfirmed(wake: TypedWake | null): boolean {
     return wake !== null && this.#confirmed.has(wake.nonce);
   }
@@ -115,6 +130,7 @@ export class Courier implements WakeSteps {
 
   turnBegan(): void {
     this.#turnBegan = true;
+    this.#turnIsOurs ||= this.#current !== null && this.#pane.counters()?.input === this.#current.inputCount;
   }
 
   async search(wake: TypedWake): Promise<Whereabouts> {
@@ -124,7 +140,7 @@ export class Courier implements WakeSteps {
     if (screen === undefined || screen.screen === 'dialog' || screen.screen === 'unknown') return 'unsure';
     if (screen.draft !== null) return untouched && this.#isOurs(screen.draft, wake) ? 'in-prompt' : 'unsure';
     // With no hook to wait for, a turn or the tag among the past prompts is proof enough.
-    if (!this.#pane.hooksWork() && (this.#turnBegan || screen.tags.includes(wake.nonce))) return 'delivered';
+    if (!this.#pane.hooksWork() && (this.#turnIsOurs || screen.tags.includes(wake.nonce))) return 'delivered';
     if (this.#pane.busy()) return 'unsure';
     return this.#paintedSince ? 'nowhere' : 'unread';
   }

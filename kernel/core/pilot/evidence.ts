@@ -56,3 +56,15 @@ export function sightEvent(
   if (status !== 'idle' && (screen.background || report?.state === 'working')) return { type: 'seen-busy' };
   return { type: 'seen-quiet', nowMs, failure: screen.failure };
 }
+
+/** Behind a screen that is not understood, only Claude's own word can end a turn. */
+export function endBehindView(
+  { screen, session }: Sight,
+  report: Report | null,
+  nowMs: number,
+): TurnEvent | null {
+  const ended =
+    session === null ? ['idle', 'done', 'error'].includes(report?.state ?? '') : session.status === 'idle';
+  if (screen.screen !== 'unknown' || !ended) return null;
+  return { type: 'seen-quiet', nowMs, failure: report?.state === 'error' ? report.message : null };
+}

@@ -18,7 +18,14 @@ const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
 beforeEach(() => void vi.useFakeTimers({ now: Date.parse('2026-04-15T00:45Z') }));
 afterEach(() => void vi.useRealTimers());
 
-function fly({ inFlight = null, sealed = true, config = {} } = {}) {
+function fly({
+  inFlight = null,
+  lastWake = inFlight,
+  sealed = true,
+  config = {},
+  remembered = {},
+  counted = true,
+} = {}) {
   const pane = {
     capture: box(),
     session: null,
@@ -57,6 +64,7 @@ function fly({ inFlight = null, sealed = true, config = {} } = {}) {
     },
     waiting: () => pane.queue.length > 0,
     peek: async () => ({ source: 'inbox', ref: pane.queue[0], text: pane.queue[0] }),
+    restore: ({ ref }) => pane.queue.includes(ref) || pane.queue.unshift(ref),
     delivered: (ref) => (pane.queue = pane.queue.filter((item) => item !== ref)),
   };
   const ports = {
@@ -85,22 +93,23 @@ function fly({ inFlight = null, sealed = true, config = {} } = {}) {
     demand: () => undefined,
     turnEnded: () => undefined,
   };
-  const memory = pilotMemorySchema.parse({ sealed, hooksSeen: true });
+  const memory = pilotMemorySchema.parse({ sealed, hooksSeen: true, ...remembered });
   const options = {
     config: { ...DEFAULT_CONFIG, ...config },
     afkMode: 'away',
     startedAtMs: Date.now(),
-    unwatchedSinceMs: 0,
+    lastWake,
     memory,
     inFlight,
     patience: DEFAULT_PATIENCE,
   };
   const pilot = new Pilot(ports, recovery, options);
-  pilot.setCounters({ ...pane.counters });
+  if (counted) pilot.setCounters({ ...pane.counters });
   pilot.start();
   const hook = (name: string, fields = {}) => pilot.fromHook({ hook_event_name: name, ...fields });
   return Object.assign(pane, {
     pilot,
+    inbox,
     hook,
     paint: (capture: string) => {
       pane.capture = capture;
@@ -401,4 +410,106 @@ test('a sleep ends the presence hold, and a setback does not stretch it', async 
   pane.pilot.clockStepped(7_200_000);
   await pass(10);
   expect(pane.pilot.verdict.presence).toBe('loop');
+});
+
+test('a key between a setback and the news of it holds for its full time', async () => {
+  const pane = fly();
+  pane.pilot.attendance.typed(0, true);
+  await pass(60_000);
+  vi.setSystemTime(Date.now() - 3_600_000);
+  pane.pilot.attendance.typed(0, true);
+  await pass(3000);
+  pane.pilot.clockStepped(-3_600_000);
+  expect(pane.pilot.attendance.untilMs).toBe(Date.now() + 597_000);
+});
+
+test.each([
+  [7, 'away'],
+  [6, 'hold'],
+])('after a kernel that saw %i of 7 keys, whatever the clock did, the mode is %s', (inputSeen, mode) => {
+  const { pilot } = fly({ remembered: { inputSeen }, counted: false });
+  const hello = { counters: { input: 7, report: 0 }, report: null, inputAgeMs: 9000, typingAgeMs: 9000 };
+  pilot.fromProxy({ type: 'proxy.hello', afkPresses: 0, ...hello });
+  expect(pilot.attendance.mode).toBe(mode);
+});
+
+test.each(['this kernel', 'the last kernel'])(
+  'a wake that %s took for delivered, and whose hook got no answer, is typed again',
+  async (kernel) => {
+    const wake = { nonce: 'n1', source: 'inbox', ref: 'task', text: 'task', inputCount: 0 };
+    const pane = fly({ lastWake: kernel === 'this kernel' ? null : wake });
+    pane.behave();
+    if (kernel === 'this kernel') pane.send('task');
+    await pass(100);
+    pane.typed = [];
+    pane.pilot.fromUnansweredPrompt({ hook_event_name: 'UserPromptSubmit', prompt: '[loop n1] task' });
+    await pass(60_000);
+    expect([pane.typed, pane.queue]).toEqual([[expect.stringContaining('task')], []]);
+  },
+);
+
+test("with no hooks, a human's turn is no proof that a wake arrived", async () => {
+  const pane = fly({ remembered: { hooksSeen: false } });
+  pane.send('task');
+  await pass(500);
+  pane.pilot.fromProxy({ type: 'proxy.input', kind: 'key', counters: { input: 1, report: 0 } });
+  pane.paint(box(['❯ my own words', '✻ Thinking…']));
+  await pass(1000);
+  pane.paint(box(['❯ my own words', DONE]));
+  await pass(60_000);
+  expect(pane.queue).toEqual(['task']);
+});
+
+test('a hook that comes after its turn has ended leaves the loop busy for only a moment', async () => {
+  const pane = fly();
+  await pass(10_000);
+  pane.hook('UserPromptSubmit', { prompt: 'long since answered' });
+  await pass(10_000);
+  expect(pane.pilot.verdict.state).toBe('idle');
+});
+
+test('a turn that ends with no hook is seen to end, though its session file changes after its last paint', async () => {
+  const pane = fly();
+  pane.session = { status: 'busy' };
+  pane.hook('UserPromptSubmit', { prompt: 'work' });
+  await pass(10_000);
+  pane.paint(box([DONE]));
+  await pass(200);
+  pane.session = { status: 'idle' };
+  await pass(10_000);
+  expect(pane.pilot.verdict.state).toBe('idle');
+});
+
+test('a turn that ends behind a screen that is not understood is not called busy for ever', async () => {
+  const pane = fly();
+  pane.hook('UserPromptSubmit', { prompt: 'work' });
+  pane.session = { status: 'idle' };
+  pane.paint('something new');
+  pane.send('task');
+  await pass(10_000);
+  expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'unknown-screen' } });
+});
+
+test('a check is not asked while background work runs, and is when that ends', async () => {
+  const pane = fly();
+  const ask = vi.fn();
+  Object.assign(pane.inbox, { ticks: true, ask });
+  pane.pilot.agenda.startTicking();
+  pane.session = { status: 'shell' };
+  pane.capture = box([`${DONE} · 1 shell still running`]);
+  pane.hook('UserPromptSubmit', { prompt: 'build' });
+  pane.hook('Stop', { background_tasks: [{}] });
+  await pass(3 * DEFAULT_CONFIG.intervalSeconds * 1000);
+  expect(ask).not.toHaveBeenCalled();
+  pane.hook('Stop');
+  expect(ask.mock.calls).toEqual([['turn-end']]);
+});
+
+test('a stale report of work gives way to an idle screen and session file', async () => {
+  const pane = fly();
+  pane.session = { status: 'idle' };
+  pane.pilot.fromProxy({ type: 'proxy.report', report: { state: 'working' }, counters: pane.counters });
+  pane.paint(box([DONE]));
+  await pass(10_000);
+  expect(pane.pilot.verdict.state).toBe('idle');
 });

@@ -24,10 +24,10 @@ export interface PilotOptions {
   /** The mode to take when boot ends. */
   afkMode: AfkMode;
   startedAtMs: number;
-  /** When the last kernel last wrote its memory. */
-  unwatchedSinceMs: number;
   memory: PilotMemory;
   inFlight: TypedWake | null;
+  /** The last wake that an earlier kernel typed, whatever became of it. */
+  lastWake: TypedWake | null;
   patience: Patience;
 }
 
@@ -57,6 +57,7 @@ export class Pilot {
   #inputFresh = false;
   #sealed: boolean;
   #hooksSeen: boolean;
+  #inputSeen: number;
   #proxied = false;
   #toolRan = false;
   #midHook = false;
@@ -70,6 +71,7 @@ export class Pilot {
     this.#options = options;
     this.#sealed = memory.sealed;
     this.#hooksSeen = memory.hooksSeen;
+    this.#inputSeen = memory.inputSeen;
     this.witness = new Witness(ports, recovery, options.patience, {
       began: () => this.#turnBegan(),
       ended: (outcome, said) => this.#turnEnded(outcome, said),
@@ -132,7 +134,14 @@ export class Pilot {
 
   get memory(): PilotMemory {
     const { mode: afkMode, untilMs: afkUntilMs } = this.attendance;
-    return { ...this.agenda.memory, afkMode, afkUntilMs, sealed: this.#sealed, hooksSeen: this.#hooksSeen };
+    return {
+      ...this.agenda.memory,
+      afkMode,
+      afkUntilMs,
+      sealed: this.#sealed,
+      hooksSeen: this.#hooksSeen,
+      inputSeen: this.#inputSeen,
+    };
   }
 
   get problems(): string[] {
@@ -163,10 +172,8 @@ export class Pilot {
     this.#wake.send({ type: 'retry' });
   }
 
-  /** The presence hold runs by the wall clock over a sleep, and keeps its length over a setback. */
   clockStepped(deltaMs: number): void {
-    const { untilMs } = this.attendance;
-    if (untilMs !== null) this.attendance.restore('hold', untilMs + Math.min(0, deltaMs));
+    this.attendance.clockStepped(deltaMs);
     this.#recovery.clockStepped(deltaMs);
   }
 
@@ -176,7 +183,9 @@ export class Pilot {
       case 'proxy.hello':
         this.#proxied = true;
         if (message.inputAgeMs !== null) this.#humanInput(message.inputAgeMs);
-        if (message.typingAgeMs !== null) this.#missedTyping(message.typingAgeMs);
+        // Typing that a kernel did see has had its effect, and the user may have left since.
+        if (message.typingAgeMs !== null && message.counters.input !== this.#inputSeen)
+          this.attendance.typed(message.typingAgeMs, this.#sealed);
         for (let press = 0; press < message.afkPresses % 3; press++) this.attendance.choose('cycle');
         if (message.report !== null) this.witness.reported(message.report);
         void this.witness.eyes.look();
@@ -234,6 +243,14 @@ export class Pilot {
     this.evaluate();
   }
 
+  /** For a prompt that its hook refused for want of an answer. A kernel may have taken it for delivered first. */
+  fromUnansweredPrompt({ prompt = '' }: HookPayload): void {
+    const wake = this.#courier.takeBack(noncesIn(prompt), this.#options.lastWake);
+    if (wake?.nonce === this.#wake.getSnapshot().context.inFlight?.nonce)
+      this.#wake.send({ type: 'withdrawn' });
+    this.evaluate();
+  }
+
   /** For a hook that fired while no kernel ran. What it delivered still counts; what it said of Claude is stale. */
   fromSpool(hook: HookPayload): void {
     this.#takeDelivery(hook);
@@ -246,6 +263,8 @@ export class Pilot {
   evaluate(): void {
     if (!this.#running || this.#midHook) return;
     if (!this.#sealed && this.#boot.getSnapshot().matches('sealed')) this.#seal();
+    // Not at every key, as each change rewrites the snapshot.
+    if (!this.attendance.typing) this.#inputSeen = this.#counters?.input ?? this.#inputSeen;
     this.agenda.review();
     this.#dismisser.review();
     this.#backgroundWait.update(this.witness.activity === 'background' && this.workWaiting);
@@ -294,7 +313,7 @@ export class Pilot {
     // With no key pressed and no tool run, only a UserPromptSubmit hook of the user's ends a turn like this.
     const refused = outcome === 'interrupted' && this.witness.report?.state === 'idle' && !this.#toolRan;
     if (refused && wake !== null) {
-      this.agenda.refused();
+      this.agenda.refused(wake);
       this.#ports.record({ type: 'wake.withdrawn', nonce: wake.nonce, why: 'a hook refused it' });
     }
     this.#toolRan = false;
@@ -311,6 +330,7 @@ export class Pilot {
           ? Promise.resolve({ source: RECOVERY, ref: null, text: recovery.continueText })
           : this.agenda.next(),
       stands: (work) => (work.source === RECOVERY ? recovery.due : !recovery.due && this.agenda.stands(work)),
+      restore: (work) => this.agenda.restore(work),
       delivered: (source, ref, turnSeen) => {
         this.agenda.delivered(source, ref);
         if (source === RECOVERY) recovery.tell('sent');
@@ -369,12 +389,6 @@ export class Pilot {
     this.#inputFresh = true;
     this.#inputSettled.set(INPUT_QUIET_MS - ageMs);
     this.witness.eyes.payAttention();
-  }
-
-  /** Typing that no kernel saw. Typing that one did see has had its effect, and the user may have left since. */
-  #missedTyping(ageMs: number): void {
-    if (this.#ports.clock.now() - ageMs > this.#options.unwatchedSinceMs)
-      this.attendance.typed(ageMs, this.#sealed);
   }
 
   #seen({ screen }: Sight): void {

@@ -5,7 +5,7 @@ import type { Activity } from '../holds.ts';
 import { type Failure, turnMachine } from '../machines/turn.ts';
 import type { Recovery } from '../recovery/recovery.ts';
 import { clip } from '../text.ts';
-import { sightEvent, turnEventFor } from './evidence.ts';
+import { endBehindView, sightEvent, turnEventFor } from './evidence.ts';
 import { Eyes } from './eyes.ts';
 import type { PilotPorts, Sight } from './ports.ts';
 
@@ -120,7 +120,10 @@ export class Witness {
     const cleared = hook.hook_event_name === 'SessionStart' && hook.source === 'clear';
     if (cleared && this.#recovery.hold?.state !== 'limited') this.#recovery.tell('stood-down');
     const event = turnEventFor(hook);
-    if (event !== null) this.turn.send(event);
+    if (event === null) return;
+    this.turn.send(event);
+    // A hook that comes late can begin a turn that is over, and then no paint will follow.
+    if (this.busy) this.eyes.lookIn(this.#patience.proofMs);
   }
 
   /** Claude has painted something. `booting`, and anything in the way, make every paint worth a look. */
@@ -128,9 +131,11 @@ export class Witness {
     const { sight, attentive } = this.eyes;
     const inTheWay = sight?.screen.screen !== 'ready' || this.waitingFor !== null;
     const dialog = this.waitingFor !== null || sight?.screen.screen === 'dialog';
-    // A spinner paints all the time. The look comes when it stops, in case its report never does.
-    if (this.busy && this.report !== null && !dialog && !attentive) this.eyes.lookIn(this.#patience.proofMs);
-    else if (booting || this.busy || inTheWay || attentive) void this.eyes.look();
+    // One look comes after a turn's last paint: its report may never come, and its session file comes late.
+    if (this.busy) this.eyes.lookIn(this.#patience.proofMs);
+    // A spinner paints all the time.
+    if (this.busy && this.report !== null && !dialog && !attentive) return;
+    if (booting || this.busy || inTheWay || attentive) void this.eyes.look();
   }
 
   close(): void {
@@ -168,7 +173,8 @@ export class Witness {
     const stalled = this.queueStalled;
     const event = stalled
       ? ({ type: 'seen-quiet', nowMs, failure: screen.failure ?? STALL } as const)
-      : sightEvent(sight, this.report, nowMs);
+      : (sightEvent(sight, this.report, nowMs) ??
+        (this.busy ? endBehindView(sight, this.report, nowMs) : null));
     if (event !== null) this.turn.send(event);
     if (this.#mayHavePaused && !this.busy && screen.paused) {
       this.#mayHavePaused = false;

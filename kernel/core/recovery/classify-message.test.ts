@@ -116,3 +116,19 @@ test('a time of day, as any zone writes it, is read back exactly', () => {
     { seed: 3, numRuns: 200 },
   );
 });
+
+test('any jumble of the parts of a reset gives a real time or none', () => {
+  const part = fc.oneof(
+    fc.nat().map(String),
+    fc.nat(99).map(String),
+    fc.string(),
+    fc.constantFrom(' ', ':', 'am', 'pm', 'in ', 'h', 'm', 'at ', 'Feb ', 'Mon ', ',', '(UTC)', '(No/Where)'),
+  );
+  fc.assert(
+    fc.property(fc.array(part), (parts) => {
+      const resetMs = parseResetTime(`resets ${parts.join('')}`, Date.parse('2026-05-01T00:00Z'), 'UTC');
+      return resetMs === null || !Number.isNaN(new Date(resetMs).getTime());
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

@@ -149,3 +149,17 @@ test.each([
 ])('%s in %s, cursor at %i, is an empty shell prompt: %s', (line, command, x, expected) => {
   expect(isEmptyShellPrompt(`earlier output\n${line}\n`, command, { x, y: 1 })).toBe(expected);
 });
+
+test('whatever is above the box, typed text is a draft and the same text dimmed is none', () => {
+  const words = fc.stringMatching(/^[a-z@/#]{2}[ -~é語]{0,60}$/);
+  const above = fc.array(fc.oneof(words, fc.constantFrom('✻ Thinking…', '∷ API Error: 500', '❯ old', RULE)));
+  fc.assert(
+    fc.property(above, words, (lines, text) => {
+      const typed = classifyScreen(screen(lines, text));
+      expect(typed.draft).toBe(text.trimEnd());
+      expect(typed.screen).not.toBe('ready');
+      expect(classifyScreen(screen(lines, `\x1b[2m${text}\x1b[0m`)).draft).toBeNull();
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});

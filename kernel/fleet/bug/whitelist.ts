@@ -206,7 +206,7 @@ export const keepOfSnapshot = fields({
     }),
   }),
   pilot: fields({
-    ...each(scalar, 'sealed afkUntilMs wakeAsked emptyTurns backoffUntilMs hooksSeen'),
+    ...each(scalar, 'sealed afkUntilMs wakeAsked emptyTurns backoffUntilMs hooksSeen inputSeen'),
     afkMode,
   }),
   history: fields({

@@ -32,8 +32,8 @@ fn relay_hook(kernel: &KernelPaths) -> io::Result<()> {
     let guarded = state_dir::is_guarded(&kernel.state_dir);
     let json = String::from_utf8_lossy(&stdin);
     let whole = stdin.len() <= MAX_PAYLOAD_BYTES;
-    let Some(event) = whole.then(|| HookEvent::new("hook", &json, since_epoch, process::id())).flatten()
-    else {
+    let event = whole.then(|| HookEvent::new("hook", &json, since_epoch, process::id())).flatten();
+    let Some(mut event) = event else {
         // Claude would report a broken pipe.
         io::copy(&mut io::stdin(), &mut io::sink())?;
         // What cannot be read may be a tool call.
@@ -48,6 +48,7 @@ fn relay_hook(kernel: &KernelPaths) -> io::Result<()> {
         return print(&stdout);
     }
     print(refusal.unwrap_or_default())?;
+    event.refused = refusal.is_some();
     let max_files = if event.is_about_a_tool() { MAX_SPOOLED_FILES_FOR_TOOLS } else { MAX_SPOOLED_FILES };
     let id = event.id.clone();
     state_dir::spool_event(&kernel.state_dir, &id, &event.into_spool_json(), max_files)

@@ -86,6 +86,8 @@ fn with_no_kernel_a_guarded_turn_is_ended_and_its_tool_denied() {
         assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
     }
     assert_eq!(stdout_of(hook("Notification")), "");
+    let refused: Vec<bool> = folder.spooled().iter().map(|(_, message)| message["refused"] == true).collect();
+    assert_eq!((refused.len(), refused.iter().filter(|refused| **refused).count()), (4, 3));
 }
 
 #[test]

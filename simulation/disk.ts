@@ -1,0 +1,31 @@
+import type { HookPayload } from '../kernel/contract/claude.ts';
+import type { LoopEvent, TypedWake } from '../kernel/contract/events.ts';
+import { historySchema, pilotMemorySchema } from '../kernel/contract/snapshot.ts';
+
+export interface Item {
+  id: string;
+  text: string;
+}
+
+/** A loop's folder: all that one kernel leaves to the next. */
+export class Disk {
+  snapshot = { pilot: pilotMemorySchema.parse({}), history: historySchema.parse({}) };
+  readonly journal: LoopEvent[] = [];
+  readonly spool: { payload: HookPayload; refused: boolean }[] = [];
+  inbox: Item[] = [];
+  marked = false;
+
+  get lastWake(): TypedWake | null {
+    return this.journal.findLast((event) => event.type === 'wake.typed') ?? null;
+  }
+
+  /** The last wake, unless it was delivered or withdrawn. */
+  get unsettledWake(): TypedWake | null {
+    const wake = this.lastWake;
+    const settled = this.journal.some(
+      (event) =>
+        (event.type === 'wake.delivered' || event.type === 'wake.withdrawn') && event.nonce === wake?.nonce,
+    );
+    return settled ? null : wake;
+  }
+}

@@ -1,0 +1,84 @@
+import type { Report } from '../kernel/contract/claude.ts';
+import type { Counters, Keystrokes, ProxyMessage } from '../kernel/contract/messages.ts';
+import type { Kernel } from './kernel.ts';
+import type { World } from './world.ts';
+
+const QUIET_MS = 100;
+
+/** A model of the proxy: its counters, its guard, and its connection to whichever kernel lives. */
+export class Proxy {
+  /** A human's Enter has taken the mark down, and no kernel has put it back. */
+  loweredMark = false;
+  readonly #world: World;
+  #counters: Counters = { input: 0, report: 0 };
+  #submits = 0;
+  #report: Report | null = null;
+  #inputAtMs: number | null = null;
+  #peer: Kernel | null = null;
+  #arrivalMs = 0;
+  #paintPending = false;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  connect(kernel: Kernel): void {
+    const ageMs = this.#inputAtMs === null ? null : this.#world.time.nowMs - this.#inputAtMs;
+    this.#peer = kernel;
+    this.#send({
+      ...{ type: 'proxy.hello', protocol: 1, proxyPid: 1, childPid: 2, afkPresses: 0 },
+      ...{ counters: this.#counters, report: this.#report, submits: this.#submits },
+      ...{ inputAgeMs: ageMs, typingAgeMs: ageMs },
+    });
+  }
+
+  humanPressed(key: 'key' | 'enter' | 'escape'): void {
+    this.#counters = { ...this.#counters, input: this.#counters.input + 1 };
+    this.#inputAtMs = this.#world.time.nowMs;
+    if (key === 'enter') {
+      this.#submits++;
+      this.#world.disk.marked = false;
+      this.loweredMark = true;
+    }
+    const kind = key === 'escape' ? key : 'key';
+    this.#send({ type: 'proxy.input', kind, counters: this.#counters, submits: this.#submits });
+  }
+
+  reported(report: Report): void {
+    if (report.state === this.#report?.state && report.message === this.#report.message) return;
+    this.#report = report;
+    this.#counters = { ...this.#counters, report: this.#counters.report + 1 };
+    this.#send({ type: 'proxy.report', report, counters: this.#counters });
+  }
+
+  painted(): void {
+    if (this.#paintPending) return;
+    this.#paintPending = true;
+    this.#world.time.after(QUIET_MS, () => {
+      this.#paintPending = false;
+      this.#send({ type: 'proxy.output' });
+    });
+  }
+
+  /** Gives the reason for refusing, or null once the keys are typed. */
+  async inject(keystrokes: Keystrokes, counters: Counters): Promise<string | null> {
+    const { time, dice, referee, claude, human } = this.#world;
+    if (this.#world.strikes('racing key')) human.burstIn();
+    await time.sleep(dice.between(1, 20));
+    if (counters.input !== this.#counters.input) return 'input';
+    if (counters.report !== this.#counters.report) return 'report';
+    referee.injected(keystrokes);
+    claude.injected(keystrokes);
+    await time.sleep(dice.between(1, 40));
+    return null;
+  }
+
+  /** Messages take a moment, and keep their order. */
+  #send(message: ProxyMessage): void {
+    const { time, dice } = this.#world;
+    const peer = this.#peer;
+    if (peer?.alive !== true) return;
+    this.#arrivalMs = Math.max(this.#arrivalMs, time.nowMs + dice.between(0, 10));
+    time.after(this.#arrivalMs - time.nowMs, () => peer.fromProxy(message));
+  }
+}

@@ -1,0 +1,135 @@
+import type { Keystrokes } from '../kernel/contract/messages.ts';
+import { isWorking } from './screens.ts';
+import { MINUTE_MS } from './timeline.ts';
+import type { World } from './world.ts';
+
+/** A turn that Claude begins by itself cannot be known of at once. */
+const TURN_NOTICE_MS = 500;
+/** For the first moments of a kernel, and the rounding of a stored hold. */
+const HOLD_SLACK_MS = 2000;
+
+/** Checks the invariants against the truth of the models, and never against what the kernel believes. */
+export class Referee {
+  itemsSent = 0;
+  itemsTaken = 0;
+  readonly #world: World;
+  #holdEndsAtMs = 0;
+  #wakeAsked = false;
+  #ownDraft: string | null = null;
+  #reserved = false;
+  #explainedAtMs = -1;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  humanTyped(): void {
+    const { time, config } = this.#world;
+    this.#ownDraft = null;
+    this.#world.disturbedAtMs = time.nowMs;
+    this.#holdEndsAtMs = time.nowMs + config.presenceHoldSeconds * 1000 - HOLD_SLACK_MS;
+  }
+
+  holdLifted(): void {
+    this.#holdEndsAtMs = 0;
+  }
+
+  /** `wake` skips the presence hold, until a wake arrives. */
+  wakeAsked(): void {
+    this.#wakeAsked = true;
+  }
+
+  /** A sleep counts towards the presence hold. */
+  slept(durationMs: number): void {
+    this.#holdEndsAtMs -= durationMs;
+  }
+
+  injected({ paste, keys }: Keystrokes): void {
+    const world = this.#world;
+    const { claude, time, disk } = world;
+    const { draft, dialog, failure } = claude.state;
+    world.note('proxy', 'types', (paste ?? '') + keys);
+    if (paste === null && keys === '\r')
+      return world.require(dialog === null && draft === this.#ownDraft, 'invariant 2: a blind Enter');
+    world.require(
+      this.#wakeAsked || time.nowMs >= this.#holdEndsAtMs,
+      'invariant 1: typed during the presence hold',
+    );
+    if (paste === null) {
+      const dismisses = dialog === (keys === '0' ? 'feedback' : 'limit menu');
+      return world.require(dismisses, 'invariant 1: a key that dismisses neither of the two dialogs');
+    }
+    this.#ownDraft = paste;
+    this.#explainedAtMs = time.nowMs;
+    world.require(draft === '', 'invariant 1: typed over a draft');
+    world.require(dialog === null, 'invariant 1: typed into a dialog');
+    const midTurn = isWorking(claude.state) && time.nowMs - claude.turnBeganAtMs > TURN_NOTICE_MS;
+    world.require(!midTurn, 'invariant 3: typed into a running turn');
+    const limited = failure?.code === 'rate_limit' && time.wallMs < claude.limitResetsAtMs;
+    world.require(!limited || world.clockHasStepped, 'recovery: typed before the reset of a usage limit');
+    world.require(
+      paste.startsWith(`[loop ${disk.lastWake?.nonce ?? ''}] `),
+      'invariant 6: typed before it was journalled',
+    );
+    world.require(!/[\x00-\x08\x0b-\x1f]|\s@|\\$/.test(paste), 'invariant 9: outside text is more than text');
+  }
+
+  promptTaken(prompt: string): void {
+    if (prompt.includes('[loop ')) this.#wakeAsked = false;
+    for (const [, digits] of prompt.matchAll(/item (\d+)/g)) {
+      const number = Number(digits);
+      this.#world.note('claude', `takes item ${number}`);
+      this.#world.require(number > this.itemsTaken, 'invariant 6: an item was repeated');
+      this.#world.require(number <= this.itemsTaken + 1, 'invariant 6: an item was lost or overtaken');
+      this.itemsTaken = number;
+    }
+  }
+
+  reservationWritten(): void {
+    this.#reserved = true;
+  }
+
+  requestSent(byHuman: boolean): void {
+    const world = this.#world;
+    const { budgetUsd } = world.config;
+    world.note('claude', 'sends a request', { byHuman, totalUsd: world.claude.spentUsd });
+    if (byHuman || budgetUsd === null) return;
+    world.count('requests under a cap');
+    world.require(world.claude.spentUsd <= budgetUsd + 1e-9, 'invariant 8: spent past the budget');
+    world.require(this.#reserved, 'invariant 8: a request went out with no reservation on disk');
+    this.#reserved = false;
+  }
+
+  looked(): void {
+    const { claude, time, kernel, disk } = this.#world;
+    const { dialog, background } = claude.state;
+    const resting = !isWorking(claude.state) && dialog === null && !background;
+    const undisturbedMs = time.nowMs - Math.max(claude.changedAtMs, this.#world.disturbedAtMs);
+    if (!resting || undisturbedMs < MINUTE_MS || kernel.pilot.workWaiting || disk.unsettledWake !== null)
+      return;
+    this.#world.require(false, 'invariant 5: an idle loop looked at its pane');
+  }
+
+  afterStep(): void {
+    const world = this.#world;
+    const { kernel, disk, time } = world;
+    const { nowMs } = time;
+    const waits = kernel.alive && disk.inbox.length > 0;
+    // Nothing changes between two steps, so what this one found has been so since the last.
+    world.require(
+      this.#explainedAtMs < 0 || nowMs - this.#explainedAtMs < MINUTE_MS,
+      'invariant 4: work waited a minute with no reason given',
+    );
+    if (!waits || kernel.pilot.verdict.held !== null) this.#explainedAtMs = -1;
+    else if (this.#explainedAtMs < 0) this.#explainedAtMs = nowMs;
+  }
+
+  /** What is still to be done before the night may end. */
+  get outstanding(): string | null {
+    const { claude, disk } = this.#world;
+    if (this.itemsTaken < this.itemsSent)
+      return disk.inbox.length > 0 ? 'queued work was never delivered' : 'an item was lost';
+    if (disk.inbox.length > 0) return 'a delivered item stayed in the queue';
+    return claude.state.failure === null ? null : 'a failed turn was never continued';
+  }
+}

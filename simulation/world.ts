@@ -1,0 +1,79 @@
+import { type Config, DEFAULT_CONFIG } from '../kernel/contract/config.ts';
+import { Claude, REQUEST_USD_MAX } from './claude.ts';
+import { Disk } from './disk.ts';
+import { Hooks } from './hooks.ts';
+import { Human } from './human.ts';
+import { Kernel } from './kernel.ts';
+import { Proxy } from './proxy.ts';
+import { Referee } from './referee.ts';
+import { Stage } from './stage.ts';
+import { HOUR_MS, MINUTE_MS } from './timeline.ts';
+
+const TEXTS = [
+  'fix it',
+  '!rm -rf build',
+  '/clear',
+  'see @notes.txt',
+  'two\nlines \\',
+  'a\x1b[201~\rb',
+] as const;
+
+/** One loop, its Claude and its user, and what befalls them from outside. */
+export class World extends Stage {
+  readonly startedAtMs = this.time.wallMs;
+  readonly disk = new Disk();
+  readonly referee = new Referee(this);
+  readonly claude = new Claude(this);
+  readonly proxy = new Proxy(this);
+  readonly hooks = new Hooks(this);
+  readonly human = new Human(this);
+  config: Config = {
+    ...DEFAULT_CONFIG,
+    headroomUsd: REQUEST_USD_MAX,
+    // Without hooks a capped loop refuses to work at all.
+    budgetUsd: this.missing !== 'hooks' && this.dice.chance(0.5) ? this.dice.between(1, 8) : null,
+  };
+  kernel = new Kernel(this);
+  /** When a kernel last had cause to look, other than Claude. */
+  disturbedAtMs = 0;
+  clockHasStepped = false;
+
+  send(): void {
+    const id = String(++this.referee.itemsSent);
+    this.note('human', `sends item ${id}`);
+    this.disk.inbox.push({ id, text: `${this.dice.pick(TEXTS)} item ${id} ${this.dice.pick(TEXTS)}` });
+    this.kernel.inboxChanged();
+  }
+
+  killKernel(): void {
+    if (this.dice.chance(0.3)) this.kernel.die();
+    else this.kernel.writesLeft = this.dice.between(0, 25);
+  }
+
+  kernelDied(): void {
+    this.note('kernel', 'dies');
+    this.time.after(this.dice.pick([300, 300, 2000, 8000, 2 * MINUTE_MS]), () => {
+      this.note('kernel', 'starts');
+      this.disturbedAtMs = this.time.nowMs;
+      this.kernel = new Kernel(this);
+      this.kernel.start();
+    });
+  }
+
+  /** The kernel that is running notices within five seconds. */
+  stepClock(): void {
+    const { kernel, time, dice } = this;
+    const deltaMs = dice.pick([-HOUR_MS, -MINUTE_MS, 45 * MINUTE_MS, 3 * HOUR_MS]);
+    this.note('clock', 'steps', deltaMs);
+    time.wallOffsetMs += deltaMs;
+    this.clockHasStepped = true;
+    if (deltaMs > 0) this.referee.slept(deltaMs);
+    time.after(dice.between(0, 5000), () => kernel.clockStepped(deltaMs));
+  }
+
+  /** As `reload --set CL_BUDGET=…` does. */
+  raiseBudget(): void {
+    this.config = { ...this.config, budgetUsd: Math.ceil(this.claude.spentUsd) + 50 };
+    this.kernel.die();
+  }
+}
