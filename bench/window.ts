@@ -1,17 +1,21 @@
 import type { Page } from 'playwright-core';
 import type { App, XDesktop } from '../e2e/support/x-desktop.ts';
 import { hashOf, type Route } from '../kernel/contract/route.ts';
+import type { Stage } from './stage.ts';
 
 export interface OpenWindow extends App {
   page: Page;
 }
 
 export async function openWindow(
+  stage: Stage,
   desktop: XDesktop,
   env: Record<string, string>,
   main?: string,
 ): Promise<OpenWindow> {
   const app = await desktop.launch(env, main);
+  const child = app.electron.process();
+  stage.onClose(() => child.kill('SIGKILL'));
   const page = await app.electron.firstWindow();
   await page.waitForLoadState('domcontentloaded');
   return { ...app, page };

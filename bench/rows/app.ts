@@ -57,7 +57,12 @@ export const app: Row = async (stage) => {
 
   async function launchMs(main: string): Promise<number> {
     const startMs = performance.now();
-    const { page, electron } = await openWindow(desktop, { ...env, BARE_SOCKET: tmuxSocketOf(loop) }, main);
+    const { page, electron } = await openWindow(
+      stage,
+      desktop,
+      { ...env, BARE_SOCKET: tmuxSocketOf(loop) },
+      main,
+    );
     if (main === root) await goTo(page, { page: 'loop', name: loop.name });
     await terminalShows(page, 'ready>');
     const ms = performance.now() - startMs;

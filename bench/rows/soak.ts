@@ -25,7 +25,7 @@ export const soak: Row = async (stage) => {
   const desktop = await stage.desktop();
   const world = await stage.world();
   const loops = await startMany(stage.size(10, 2), (name) => startScripted(world, name, STREAM));
-  const { page, electron } = await openWindow(desktop, world.env);
+  const { page, electron } = await openWindow(stage, desktop, world.env);
   const pages: Page[] = [];
   for (const { name } of loops) {
     await goTo(page, { page: 'loop', name });

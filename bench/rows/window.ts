@@ -55,7 +55,7 @@ export const window: Row = async (stage) => {
   await goalWithJournal(world, 'long', EVENTS, Infinity);
   await withIndex(world.root, 'long', () => null);
   await startScripted(world, 'shell', SHELL);
-  const { page } = await openWindow(desktop, world.env);
+  const { page } = await openWindow(stage, desktop, world.env);
   await goTo(page, { page: 'loop', name: 'shell' });
   await terminalShows(page, 'ready>');
   await page.locator('.xterm textarea').focus();
