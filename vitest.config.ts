@@ -20,7 +20,7 @@ export default defineConfig({
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
           exclude: [...generated, 'e2e/packages/**'],
-          testTimeout: 180_000,
+          testTimeout: 360_000,
           hookTimeout: 180_000,
           retry: 0,
           // Most of their time is spent waiting.

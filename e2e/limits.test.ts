@@ -22,7 +22,7 @@ test('a limit gets no prompt before its reset and one after, across a reload, an
   );
   await until('the menu to be left', () => loop.events('dialog.dismissed').length > 0);
   await world.ok(['reload']);
-  await loop.turns(3);
+  await world.received('the next task');
 
   const typed = loop.events('wake.typed');
   expect(typed.map(({ source }) => source)).toEqual(['inbox', 'recovery', 'inbox']);
@@ -65,7 +65,7 @@ test("Claude's own auto-continue goes first, and is the only resumption", async 
   });
   await loop.send('a task');
   await loop.until('the limit', ({ state }) => state === 'limited');
-  await loop.turns(2, 170_000);
+  await until('a finished turn', () => loop.events('turn.ended').at(-1).outcome === 'finished', 200_000);
   expect(await loop.idle()).toMatchObject({ held: null });
   expect(world.prompts.at(-1)).toContain('usage limit has reset');
   expect(loop.events('wake.typed')).toHaveLength(1);

@@ -1,4 +1,4 @@
-// The kernel process: `kernel.js ROOT NAME`.
+// The kernel process: `kernel.js ROOT NAME [RUN]`.
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Environment } from '../claude/environment.ts';
@@ -86,16 +86,23 @@ async function afterEnding({ paths, plate, env, log }: KernelShell, resume: () =
     resume();
 }
 
-async function main(root: string, name: string): Promise<void> {
+/** The plate of the run that wants a kernel; null if it has ended, or is not the one that this kernel was started for. */
+function openRun(paths: LoopPaths, runId: string | undefined): Plate | null {
+  if (!existsSync(paths.plate)) return null;
+  const plate = readPlate(paths);
+  return (runId ?? plate.runId) === plate.runId && readRunSnapshot(paths, plate)?.ending == null ? plate : null;
+}
+
+async function main(root: string, name: string, runId: string | undefined): Promise<void> {
   const paths = loopPaths(root, name);
   const env = { ...process.env } as Environment;
   const runVerb = (verb: string): void => {
     runDetached(paths, [verb, name], env);
   };
-  const lock = existsSync(paths.plate) ? await awaitLock(paths.lock, LOCK_WAIT_MS) : null;
-  if (lock === null) return;
-  const plate = readPlate(paths);
-  if (readRunSnapshot(paths, plate)?.ending != null) return;
+  // Asked first too, so that a kernel that is not wanted never keeps the lock from one that is.
+  const lock = openRun(paths, runId) === null ? null : await awaitLock(paths.lock, LOCK_WAIT_MS);
+  const plate = lock === null ? null : openRun(paths, runId);
+  if (lock === null || plate === null) return;
 
   const [shell, driver] = await open(paths, plate, env);
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => void shell.end(TERMINATED));
@@ -116,5 +123,5 @@ async function main(root: string, name: string): Promise<void> {
   else if (ending !== null) await afterEnding(shell, () => runVerb('resume'));
 }
 
-await main(process.argv[2] ?? '', process.argv[3] ?? '');
+await main(process.argv[2] ?? '', process.argv[3] ?? '', process.argv[4]);
 process.exit(0);

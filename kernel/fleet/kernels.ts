@@ -73,8 +73,9 @@ export function forgetEnvironment(paths: LoopPaths): void {
   remembered.delete(paths.dir);
 }
 
-export function spawnKernel(paths: LoopPaths, env: NodeJS.ProcessEnv): ProcessId | null {
-  return spawnDetached('kernel.js', [paths.root, paths.name], env, paths.log);
+/** With a `runId`, the kernel leaves any other run to whoever has started it. */
+export function spawnKernel(paths: LoopPaths, env: NodeJS.ProcessEnv, runId?: string): ProcessId | null {
+  return spawnDetached('kernel.js', [paths.root, paths.name, runId ?? []].flat(), env, paths.log);
 }
 
 /** Runs one of our verbs where the end of this loop cannot reach it. What it prints goes to the loop's log. */
@@ -88,6 +89,7 @@ export async function reviveKernel(loop: Loop, env: NodeJS.ProcessEnv): Promise<
   return spawnKernel(
     loop.paths,
     (await loopEnvironment(loop, env)) ?? (await fallbackEnvironment(loop.plate, env)),
+    loop.plate.runId,
   );
 }
 
