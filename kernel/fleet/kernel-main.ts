@@ -90,7 +90,9 @@ async function afterEnding({ paths, plate, env, log }: KernelShell, resume: () =
 function openRun(paths: LoopPaths, runId: string | undefined): Plate | null {
   if (!existsSync(paths.plate)) return null;
   const plate = readPlate(paths);
-  return (runId ?? plate.runId) === plate.runId && readRunSnapshot(paths, plate)?.ending == null ? plate : null;
+  return (runId ?? plate.runId) === plate.runId && readRunSnapshot(paths, plate)?.ending == null
+    ? plate
+    : null;
 }
 
 async function main(root: string, name: string, runId: string | undefined): Promise<void> {

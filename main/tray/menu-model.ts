@@ -87,22 +87,20 @@ function verbGroups(loop: LoopStatus, { paused }: Switches): Maybe[][] {
   const stop = act('Stop', { verb: 'stop', names });
   const override =
     LIMIT_REASONS.includes(held?.reason ?? '') && act('Override once', { verb: 'override', names });
+  const modes = AFK_CHOICES.map(({ mode, label }): MenuEntry => {
+    return { type: 'radio', label, action: { verb: 'afk', names, mode }, checked: afk.mode === mode };
+  });
+  const presence: Maybe[] = [{ type: 'text', label: 'AFK mode' }, ...modes];
   if (kind === 'goal') {
     const gate = held?.reason === 'gate' ? goal?.gate : null;
     const answer = gate != null && act('Approve or reject…', { verb: 'answer-gate', names, gate });
     return [
       [open, answer, override],
+      loop.tmux === null ? [] : presence,
       [pause, stop, act('Kill', { verb: 'kill', names })],
     ];
   }
-  const modes = AFK_CHOICES.map(({ mode, label }): MenuEntry => {
-    return { type: 'radio', label, action: { verb: 'afk', names, mode }, checked: afk.mode === mode };
-  });
-  return [
-    [open, act('Wake', { verb: 'wake', names }), override],
-    [{ type: 'text', label: 'AFK mode' }, ...modes],
-    [pause, stop],
-  ];
+  return [[open, act('Wake', { verb: 'wake', names }), override], presence, [pause, stop]];
 }
 
 function loopEntry(loop: LoopStatus, switches: Switches): MenuEntry {
@@ -119,7 +117,7 @@ function loopEntry(loop: LoopStatus, switches: Switches): MenuEntry {
 }
 
 function allEntries(running: LoopStatus[], recent: LoopStatus[]): MenuEntry[] {
-  const names = namesOf(running.filter(({ kind }) => kind !== 'goal'));
+  const names = namesOf(running.filter(({ kind, tmux }) => kind !== 'goal' || tmux !== null));
   // A watch is woken only to retry, and a goal that came to an end of its own is not started again unasked.
   const sessions = namesOf(running.filter(({ kind }) => kind === 'session'));
   const startable = namesOf(recent.filter(({ outcome }) => outcome === null));

@@ -111,6 +111,11 @@ export function GoalFields({ form, values }: FieldsProps): ReactNode {
           hint="Your folder is left alone, and you take the work when you like it."
           {...form.flag('worktree')}
         />
+        <CheckField
+          label="Let me sit in"
+          hint="Claude works in a terminal here, where you can take over at any moment."
+          {...form.flag('seated')}
+        />
         {fromFile && (
           <CheckField
             label="Only simulate it"

@@ -23,7 +23,16 @@ const SOURCES = [
   { value: 'file', label: 'From a loop file' },
 ] as const;
 
-const GOAL_FIELDS: FieldName[] = ['cwd', 'name', 'budget', 'maxIterations', 'worktree', 'model', 'allowTool'];
+const GOAL_FIELDS: FieldName[] = [
+  'cwd',
+  'name',
+  'budget',
+  'maxIterations',
+  'worktree',
+  'seated',
+  'model',
+  'allowTool',
+];
 /** Only the fields in sight are sent. */
 const FIELDS: Record<'session' | 'watch' | 'errand' | 'file', FieldName[]> = {
   session: ['cwd', 'name', 'claudeArgs', ...SESSION_FIELDS],

@@ -97,6 +97,30 @@ export function SessionFields({
         options={[...PERMISSION_MODES, ...rare]}
         {...mode}
       />
+      <Section title="Limits" hint="They hold its own work, and never yours.">
+        <div className="field-row">
+          <TextField label="Most to spend" placeholder="No cap" hint="Dollars" {...form.text('budgetUsd')} />
+          <TextField
+            label="Most in a day"
+            placeholder="No cap"
+            hint="Dollars"
+            {...form.text('dailyBudgetUsd')}
+          />
+          <TextField
+            label="Priority"
+            placeholder="0"
+            hint="-10 to 10, when loops take turns"
+            {...form.text('priority')}
+          />
+        </div>
+        <TextField
+          rows={2}
+          label="Working hours"
+          placeholder="Mon-Fri 22:00-07:00"
+          hint="A span on each line. Left empty, it works at any hour."
+          {...form.text('workingHours')}
+        />
+      </Section>
       <More>
         <div className="field-row">
           <TextField

@@ -74,6 +74,11 @@ export function LoopActions({ loop }: { loop: LoopStatus }): ReactNode {
       {loop.held?.reason === 'zen' && (
         <VerbButton label="Unpause" run={() => run('loop.zen', { name, on: false })} />
       )}
+      {wantsHigherLimit(loop) && (
+        <button className="primary" onClick={() => go({ page: 'loop', name, tab: 'settings' })}>
+          Resume…
+        </button>
+      )}
       {!isGoal && (
         <VerbButton
           label="Wake"

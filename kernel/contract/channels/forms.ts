@@ -18,6 +18,7 @@ const fieldSchema = z.enum([
     'allowTool',
     'gate',
     'worktree',
+    'seated',
   ] as const),
   ...(['sessions', 'socket', 'resumeCommand', 'dryRun'] as const),
 ]);

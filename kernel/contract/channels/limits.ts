@@ -15,4 +15,8 @@ export const SESSION_FIELDS = [
   'restart',
   'autostart',
   'escalateCommand',
+  'budgetUsd',
+  'dailyBudgetUsd',
+  'workingHours',
+  'priority',
 ] as const;

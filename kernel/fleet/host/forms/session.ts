@@ -30,7 +30,7 @@ function settingsOf(form: Form): { variables: Variables; config: Config } {
 
 function asTyped(value: Config[(typeof SESSION_FIELDS)[number]]): string {
   if (typeof value === 'boolean') return value ? '1' : '0';
-  return Array.isArray(value) ? value.join('\n') : String(value);
+  return Array.isArray(value) ? value.join('\n') : String(value ?? '');
 }
 
 export const sessionForms: KindForms = {
