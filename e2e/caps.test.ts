@@ -1,7 +1,8 @@
 // Dollar caps on interactive sessions.
 import { expect, test } from 'vitest';
+import { sideAnswer } from '../kernel/fleet/demo/scripted-api.ts';
 import { isContinue } from './support/failures.ts';
-import { createGoalWorld, endless, FORTY_CENTS, sigkill } from './support/goals.ts';
+import { bash, createGoalWorld, endless, FORTY_CENTS, sigkill } from './support/goals.ts';
 import { until } from './support/world.ts';
 
 const BASH = ['--permission-mode', 'default', '--', '--allowedTools', 'Bash'];
@@ -82,4 +83,24 @@ test("two loops share the fleet's daily cap with no supervisor, and an override 
   await one.until('the cap again', ({ state, held }) => state === 'idle' && held?.reason === 'fleet-budget');
   expect(world.prompts.at(-1)).toSatisfy((prompt) => isContinue(prompt) || prompt.includes('for ever'));
   expect([served.requests, (await one.status()).queued]).toEqual([requests + 1, 1]);
+});
+
+test("a subagent's cheap requests go on, its dear ones are stopped, and a refused notice is not lost", async () => {
+  const { world, agent, steps, served } = await createGoalWorld();
+  world.sideScript = (request) => (request.kind === 'subagent' ? world.script(request) : sideAnswer(request));
+  let digs = 0;
+  agent.script = ({ kind }) =>
+    kind !== 'subagent' ? {} : ++digs <= 8 ? bash('ls') : digs < 30 ? endless() : {};
+  steps.push({
+    tool: { name: 'Agent', input: { description: 'Dig', prompt: 'Dig.', run_in_background: true } },
+  });
+  const loop = await world.start('nested', ['--daily-budget', '3', ...BASH]);
+  await loop.send('dig');
+  await until('the refusal', () => loop.events('prompt.refused').length > 0);
+  await loop.heldBy('daily-budget');
+  expect(digs).toBeGreaterThan(9);
+  expect(served.usd).toBeLessThanOrEqual(3);
+
+  await world.ok(['reload', '--set', 'CL_DAILY_BUDGET=30']);
+  expect(await world.received('A limit paused')).toContain('<task-notification>');
 });

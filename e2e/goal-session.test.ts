@@ -30,11 +30,13 @@ test('a goal passes its verifier after a human took over halfway, and their draf
   await loop.heldBy('presence');
   expect(world.prompts.slice(1)).toEqual(['try the sign']);
 
+  await loop.send('mind the minus');
+  await until('the prompt to be written again', () => loop.events('verdict').length === 4);
   steps.push(...fix());
   await world.ok(['afk', 'seat']);
   const status = await loop.until('its end', ({ outcome }) => outcome !== null);
   expect(status).toMatchObject({ kind: 'goal', outcome: 'done', state: 'idle', goal: { iteration: 2 } });
-  expect(world.prompts[2]).toContain('two and three make five');
+  expect(world.prompts[2]).toMatch(/two and three make five[^]*mind the minus/);
   expect([read('add.mjs'), git('show', 'claude-loop/seat:add.mjs')]).toEqual([FIXED, FIXED.trim()]);
   expect(status.spendUsd - served.usd).toBeGreaterThanOrEqual(0);
   expect(status.spendUsd - served.usd).toBeLessThan(0.02);
@@ -72,6 +74,27 @@ test('start --goal stays under its budget through a killed kernel and Claude, an
   const { code, status } = await follow('capped', ['resume', 'capped']);
   expect(code).toBe(0);
   expect(status.spendUsd).toBeGreaterThanOrEqual(served.usd - 1e-9);
+});
+
+test('the verifier waits for background work, also in a new kernel', async () => {
+  const { world, steps, fix } = await createGoalWorld();
+  const command = 'until [ -e ../go ]; do sleep 0.1; done';
+  steps.push(...fix(), { tool: { name: 'Bash', input: { command, run_in_background: true } } });
+  const flags = ['--goal', 'Fix add.', '--verify', TEST, '--budget', '5', '--permission-mode', 'default'];
+  const loop = await world.start('patient', [...flags, '--', '--allowedTools', 'Bash,Read,Edit']);
+  await loop.until('the wait', ({ detail }) => detail === 'Waiting on background work');
+  await world.ok(['reload', 'patient', '--set', 'CL_DAILY_BUDGET=9']);
+  for (let look = 0; look < 5; look++)
+    expect(await loop.status()).toMatchObject({ state: 'busy', outcome: null });
+  world.write(join(world.dir, 'go'), '');
+  await loop.until('its end', ({ outcome }) => outcome === 'done');
+  expect(
+    loop
+      .events()
+      .map(({ type }) => type)
+      .join(),
+  ).toMatch(/turn\.ended.*verdict/);
+  expect(loop.events('verdict')).toHaveLength(2);
 });
 
 test('in a worktree, with a judge, a gated call waits for --approve', async () => {

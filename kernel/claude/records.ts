@@ -36,20 +36,29 @@ export function transcriptHasWake(path: string, nonce: string): boolean {
 }
 
 /** The tokens of the answers that came after the one with this id, and the id of the newest. */
-export function tokensSince(path: string, afterId: string | null): { tokens: Tokens; lastId: string | null } {
+export function tokensSince(
+  path: string,
+  afterId: string | null,
+): { tokens: Tokens; lastId: string | null; model: string } {
   // An answer has a line for each of its blocks, and the last has its whole usage.
   const usages = new Map<string, Tokens>();
-  let chars = 0;
+  let [chars, model] = [0, ''];
   for (const line of linesBackwards(path)) {
-    const { id, usage } = parseJson(line.includes('"usage"') ? line : null, answerLineSchema)?.message ?? {};
+    const {
+      id,
+      usage,
+      model: named = '',
+    } = parseJson(line.includes('"usage"') ? line : null, answerLineSchema)?.message ?? {};
     if (id === afterId || (chars += line.length) > TRANSCRIPT_CHARS_MAX) break;
     if (id === undefined || usage === undefined || usages.has(id)) continue;
     const { input_tokens: input = 0, output_tokens: output = 0 } = usage;
     const { cache_read_input_tokens: cacheRead = 0, cache_creation_input_tokens: cacheWrite = 0 } = usage;
+    model ||= named;
     usages.set(id, { input, output, cacheRead, cacheWrite });
   }
   return {
     tokens: [...usages.values()].reduce(addTokens, NO_TOKENS),
     lastId: [...usages.keys()][0] ?? afterId,
+    model,
   };
 }

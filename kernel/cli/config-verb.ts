@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { withoutParentMarkers } from '../claude/environment.ts';
 import { SETTING_NAMES, SETTINGS } from '../contract/config.ts';
 import { UsageError } from '../contract/errors.ts';
+import { sessionOf } from '../contract/plate.ts';
 import { oneLine } from '../core/text.ts';
 import {
   freshOverrides,
@@ -25,11 +26,11 @@ function loopMeant(named: string | undefined, cwd: string, flags: Variables): st
 
 function settingsOf(name: string): Settings & { pending: string[] } {
   const { paths, plate } = openLoop(root, name);
-  if (plate.kind !== 'session')
-    throw new UsageError(`config is for session loops, and ${name} is a ${plate.kind}.`);
-  const settings = resolveSettings(plate.cwd, storedOverrides(paths, plate), process.env, paths.env);
+  const session = sessionOf(plate);
+  if (session === null) throw new UsageError(`config is for session loops, and ${name} is a ${plate.kind}.`);
+  const settings = resolveSettings(plate.cwd, storedOverrides(paths, session), process.env, paths.env);
   const pending = SETTING_NAMES.filter(
-    (setting) => JSON.stringify(settings.config[setting]) !== JSON.stringify(plate.config[setting]),
+    (setting) => JSON.stringify(settings.config[setting]) !== JSON.stringify(session.config[setting]),
   );
   return { ...settings, pending };
 }

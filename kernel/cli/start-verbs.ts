@@ -111,7 +111,7 @@ async function start(
     const name = named ?? options.name;
     return startWithGoal(
       { ...options, ...(name !== undefined && { name }), attach: attaching },
-      { flags, claudeArgs, size },
+      { flags, claudeArgs, size, zen: options.zen === true },
     );
   }
   const request = {

@@ -20,13 +20,14 @@ async function send(name: string, words: string[], options: JsonOption): Promise
     words.length === 1 && words[0] === '-' ? await readStandardInput() : words.join(' '),
   );
   const { held } = before.status;
-  const delay = !isRunning(before)
-    ? before.status.outcome === 'done'
-      ? 'Its goal is done, so only a new run of that name will deliver it.'
-      : `It is stopped; claude-loop resume ${name} will deliver it.`
-    : held === null
-      ? ''
-      : `Held: ${describeHold(held)}.`;
+  const delay =
+    !isRunning(before) || before.status.outcome !== null
+      ? before.status.outcome === 'done'
+        ? 'Its goal is done, so only a new run of that name will deliver it.'
+        : `It ${isRunning(before) ? 'has ended' : 'is stopped'}; claude-loop resume ${name} will deliver it.`
+      : held === null
+        ? ''
+        : `Held: ${describeHold(held)}.`;
   report(options, { name, id }, `Queued ${id} for ${name}. ${delay}`.trimEnd());
 }
 

@@ -8,11 +8,15 @@ export type QuotaWindow = z.infer<typeof windowSchema>;
 const quotaReadingSchema = z.object({ readAtMs: z.number(), fiveHour: windowSchema, sevenDay: windowSchema });
 export type QuotaReading = z.infer<typeof quotaReadingSchema>;
 
+/** One limit, lifted for one turn. A cap is only raised, by `extraUsd`. */
+const overrideSchema = z.object({ reason: z.string(), lapsesAtMs: z.number(), extraUsd: z.number() });
+export type Override = z.infer<typeof overrideSchema>;
+
 /** `.limits/NAME.json`. Only that loop's kernel writes it, and it outlives the loop. */
 export const postingSchema = z.object({
   version: z.literal(1),
   name: z.string(),
-  /** What it reserves, and its place among the busy, count only while this kernel lives. */
+  /** Its place among the busy counts only while this kernel lives. */
   kernel: processIdSchema.nullable().default(null),
   account: z.string().default(''),
   /** Billed by the token, so that no quota applies. */
@@ -25,7 +29,9 @@ export const postingSchema = z.object({
   turn: z.enum(['none', 'waiting', 'busy']).default('none'),
   /** When it began to wait, moved earlier by its priority. */
   rankMs: z.number().default(0),
-  override: z.enum(['none', 'granted', 'in-use']).default('none'),
+  overrides: z.array(overrideSchema).default([]),
+  /** The turn that they were granted for has begun. */
+  overriding: z.boolean().default(false),
 });
 export type Posting = z.infer<typeof postingSchema>;
 

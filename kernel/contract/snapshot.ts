@@ -28,6 +28,8 @@ export const purseSchema = z.object({
   unread: z.int().default(0),
   /** What each of them is charged if it never is. */
   headroomUsd: z.number().default(0),
+  /** What subagents have spent since the last reading, by our own pricing. */
+  estimatedUsd: z.number().default(0),
   dearestUsd: z.number().default(0),
   /** Whether a human began the turn. */
   byHuman: z.boolean().default(false),
@@ -35,6 +37,8 @@ export const purseSchema = z.object({
   submits: z.int().default(0),
   /** A limit has cut work short that Claude will not take up again by itself. */
   owesContinue: z.boolean().default(false),
+  /** Notices from background tasks that were refused meanwhile. */
+  refusedNotices: z.string().default(''),
 });
 export type Purse = z.infer<typeof purseSchema>;
 

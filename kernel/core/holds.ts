@@ -139,7 +139,10 @@ function stateAndHold(now: Situation, busy: string | null): [LoopState, Hold | n
 
   const { recovery, outer } = now;
   const presence = presenceHold(now);
-  if (recovery !== null && !now.continueDue) return [recovery.state, recovery.held];
+  if (recovery !== null && !now.continueDue) {
+    const outlasts = recovery.state === 'limited' && (now.limit?.until ?? '') > (recovery.held.until ?? '');
+    return [recovery.state, outlasts ? now.limit : recovery.held];
+  }
   if (busy !== null) return ['busy', outer ?? presence ?? (now.workWaiting ? hold('busy', busy) : null)];
 
   const resting = recovery?.state ?? 'idle';

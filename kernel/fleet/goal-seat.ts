@@ -8,9 +8,10 @@ import { remainsOf } from '../goal/at-rest.ts';
 import { seatArguments } from '../goal/invocation.ts';
 import { type Launch, planLaunch, type SessionSpec } from '../session/launch.ts';
 import type { Variables } from '../store/env-file.ts';
+import { writeAtomic } from '../store/files.ts';
 import { readSnapshot } from '../store/loop-files.ts';
 import type { LoopPaths } from '../store/paths.ts';
-import { configure, freshOverrides } from './config/loop-config.ts';
+import { configure, freshOverrides, storedOverrides } from './config/loop-config.ts';
 
 /** What `start` and a terminal add to a goal's session. */
 export interface SeatRequest {
@@ -19,6 +20,7 @@ export interface SeatRequest {
   /** Null holds Claude to the definition's tools. Otherwise it has the user's own permissions, and these arguments. */
   claudeArgs: string[] | null;
   size: SessionSpec['size'];
+  zen?: boolean;
 }
 
 export function isSeated({ definition, sim }: GoalPlate): boolean {
@@ -29,11 +31,26 @@ export function sameSeat(one: GoalDefinition, other: GoalDefinition): boolean {
   return seatArguments(one).join('\0') === seatArguments(other).join('\0');
 }
 
+export function withSession(
+  goal: GoalPlate,
+  session: SessionPlate,
+  ownPermissions = goal.session?.ownPermissions === true,
+): GoalPlate {
+  // A goal survives a crash of its Claude, whatever the backend.
+  const config = { ...session.config, restart: 'on-failure' } as const;
+  return {
+    ...goal,
+    config,
+    credentialNames: session.credentialNames,
+    session: { ...session, ownPermissions },
+  };
+}
+
 /** What the last run's session was started with. */
-export function seatRequestOf({ session }: GoalPlate): SeatRequest | undefined {
+export function seatRequestOf(paths: LoopPaths, { session }: GoalPlate): SeatRequest | undefined {
   if (session === null) return undefined;
   return {
-    flags: session.variables.flags,
+    flags: { ...session.variables.flags, ...storedOverrides(paths, session).pinned },
     claudeArgs: session.ownPermissions ? session.claudeArgs : null,
     size: null,
   };
@@ -61,22 +78,18 @@ export function planSeat(
   const plan = (cwd: string): Launch =>
     planLaunch(paths, {
       ...{ ...settings, cwd, env, size: request.size, forced: true, demo: false },
-      // A goal survives a crash of its Claude, whatever the backend.
-      config: { ...settings.config, restart: 'on-failure' },
       claudeArgs: request.claudeArgs ?? seatArguments(goal.definition),
       afkMode: lastMode ?? (settings.config.wait === true ? 'hold' : 'away'),
       conversation: resumed ? 'own' : 'new',
       continuesTurn: resumed,
     });
-  const asGoal = (plate: SessionPlate): GoalPlate => ({
-    ...{ ...goal, config: plate.config, credentialNames: plate.credentialNames },
-    session: { ...plate, ownPermissions: request.claudeArgs !== null },
-  });
+  const asGoal = (plate: SessionPlate): GoalPlate => withSession(goal, plate, request.claudeArgs !== null);
   const run = async (): Promise<void> => {
     const remains = remainsOf(paths, goal, env);
     const lane = remains?.books.ledger.lanes[0] ?? laneSchema.parse({ id: 0, item: null });
     await remains?.vault.prepare(lane);
     settings.save();
+    if (request.zen === true) writeAtomic(paths.zen, '');
     await plan(remains?.vault.folderOf(lane) ?? goal.cwd).run(asGoal);
   };
   return { env: plan(goal.cwd).env, run };

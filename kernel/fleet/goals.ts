@@ -276,7 +276,7 @@ export async function resumeGoal(
     });
   }
   const seat = isSeated(plate)
-    ? planSeat(paths, plate, env, true, last === null ? undefined : seatRequestOf(last))
+    ? planSeat(paths, plate, env, true, last === null ? undefined : seatRequestOf(paths, last))
     : null;
   if (running) await stopLoop(root, env, paths.name);
   return launchGoal(paths, plate, env, seat, carryOn);

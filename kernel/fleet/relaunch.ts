@@ -2,12 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { type Environment, withoutParentMarkers } from '../claude/environment.ts';
 import { UsageError } from '../contract/errors.ts';
-import type { SessionPlate } from '../contract/plate.ts';
+import { sessionOf, type SessionPlate } from '../contract/plate.ts';
 import { type Launch, planLaunch, prepareWakes } from '../session/launch.ts';
 import type { Variables } from '../store/env-file.ts';
 import { writePlate } from '../store/loop-files.ts';
 import { ensureSupervisor } from '../store/supervisor-files.ts';
 import { configure, storedOverrides, withChanges } from './config/loop-config.ts';
+import { withSession } from './goal-seat.ts';
 import { resumeGoal } from './goals.ts';
 import { loopEnvironment, requireCredentials } from './kernels.ts';
 import { stopLoop } from './lifecycle.ts';
@@ -55,6 +56,8 @@ export async function relaunchLoop(
   const env = withoutParentMarkers((await loopEnvironment(loop, callerEnv)) ?? callerEnv);
   if (plate.kind === 'goal') {
     if (fresh) throw new UsageError(`--fresh is for session loops, and ${name} is a goal.`);
+    if (loop.status.outcome === 'done')
+      throw new UsageError(`${name} is done, so there is nothing to restart.`);
     requireCredentials(plate, env);
     if (isRunning(loop)) await stopLoop(root, env, name);
     return resumeGoal(root, env, name);
@@ -78,18 +81,20 @@ export async function relaunchLoop(
 
 /** Reads a session's settings again. Nothing is written until the function that it gives is called, so that a mistake leaves the loop as it was. */
 function reconfigure({ paths, plate }: Loop, changes: Variables, env: Environment): () => void {
-  if (plate.kind !== 'session') {
+  const session = sessionOf(plate);
+  if (session === null) {
     if (Object.keys(changes).length > 0)
       throw new UsageError(`--set is for session loops, and ${plate.name} is a ${plate.kind}.`);
     return () => undefined;
   }
-  const settings = configure(paths, plate.cwd, withChanges(storedOverrides(paths, plate), changes), env);
+  const settings = configure(paths, plate.cwd, withChanges(storedOverrides(paths, session), changes), env);
   const { config, variables } = settings;
   const copyPings = prepareWakes(paths, config, env);
   return () => {
     settings.save();
     copyPings();
-    writePlate(paths, { ...plate, config, variables });
+    const changed = { ...session, config, variables };
+    writePlate(paths, plate.kind === 'goal' ? withSession(plate, changed) : changed);
   };
 }
 

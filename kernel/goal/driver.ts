@@ -78,7 +78,7 @@ export class GoalDriver implements Driver {
     this.#detectors = new Detectors(plate.definition.detectors);
     this.#lacking = missingCredentials(plate, env);
     this.#run = {
-      ...{ paths, plate, books, signal: this.#stop.signal },
+      ...{ paths, plate, books, seat, signal: this.#stop.signal },
       env: { ...env, [MARK_VARIABLE]: plate.runId },
       vault: new Vault(paths, plate, books, env),
       recovery: seat?.recovery ?? openRecovery(shell, () => this.#changed()),
@@ -102,7 +102,13 @@ export class GoalDriver implements Driver {
   start(): void {
     const shell = this.#shell;
     mkdirSync(shell.paths.inbox, { recursive: true, mode: 0o700 });
-    shell.onClose(watchFolder(shell.paths.inbox, () => shell.changed()));
+    shell.onClose(
+      watchFolder(shell.paths.inbox, () => {
+        // A message belongs in the prompt that is still waiting to be typed.
+        if (this.#inbox.ids().length > 0) this.#seat?.retract();
+        shell.changed();
+      }),
+    );
     let lastMs = performance.now();
     const pulse = setInterval(() => {
       const nowMs = performance.now();

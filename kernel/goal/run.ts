@@ -8,6 +8,7 @@ import type { Charge } from '../core/goal/meter.ts';
 import type { Failure } from '../core/machines/turn.ts';
 import type { Recovery } from '../core/recovery/recovery.ts';
 import type { Governor } from '../loop/governor.ts';
+import type { Seat } from '../loop/seat.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import type { Books } from './books.ts';
 import type { Vault } from './vault.ts';
@@ -57,6 +58,8 @@ export interface Run {
   vault: Vault;
   recovery: Recovery;
   governor: Governor;
+  /** Null for a goal with no interactive session. */
+  seat: Seat | null;
   /** Aborted when the run is stopped from outside. */
   signal: AbortSignal;
   record(event: LoopEvent): void;

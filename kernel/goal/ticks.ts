@@ -1,5 +1,6 @@
 import { messageOf } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
+import type { Verdict } from '../contract/goal-events.ts';
 import type { Flight, Lane, Ledger, Tick } from '../contract/goal-ledger.ts';
 import type { LoopContext } from '../contract/goal.ts';
 import { fits } from '../core/goal/budget.ts';
@@ -170,16 +171,11 @@ export class Ticks {
 
   async #examine(iteration: number, endsTick: boolean): Promise<LoopEvent> {
     const run = this.#run;
-    const { plate, books, signal } = run;
+    const { plate, books } = run;
     const { definition } = plate;
     const lane = this.#lane;
     const bench = new Bench(run, this.#dispatcher, lane);
-    const tree = await this.#readTree();
-    const exam = { definition, signal, context: this.#context(), env: laneEnvironment(run.env, lane) };
-    const verdict =
-      plate.sim === null
-        ? await run.doing('Verifying', () => verify({ ...exam, askJudge: (judge) => bench.ask(judge) }))
-        : simulatedVerdict(plate, lane);
+    const { tree, verdict } = await this.#verifyAtRest(bench);
     const measured = definition.verifiers.find(
       (each) => each.type === 'shell' && each.signalCommand !== null,
     );
@@ -202,6 +198,24 @@ export class Ticks {
       ...cost,
       progressed: iteration > 0 && progressed,
     };
+  }
+
+  /** In a session Claude may be in the middle of a change. A pass counts only if no turn has overlapped it. */
+  async #verifyAtRest(bench: Bench): Promise<{ tree: string | null; verdict: Verdict }> {
+    const run = this.#run;
+    const { plate, signal, seat } = run;
+    for (;;) {
+      if (seat !== null) await run.until(() => seat.restMark !== null);
+      const mark = seat?.restMark;
+      const tree = await this.#readTree();
+      if (plate.sim !== null) return { tree, verdict: simulatedVerdict(plate, this.#lane) };
+      const env = laneEnvironment(run.env, this.#lane);
+      const exam = { definition: plate.definition, signal, context: this.#context(), env };
+      const verdict = await run.doing('Verifying', () =>
+        verify({ ...exam, askJudge: (judge) => bench.ask(judge) }),
+      );
+      if (!verdict.passed || (mark !== null && seat?.restMark === mark)) return { tree, verdict };
+    }
   }
 
   /** Asked for just before the loop's own functions run. */

@@ -10,6 +10,7 @@ import {
 import type { LoopStatus } from '../contract/status.ts';
 import { roundUsd } from '../core/goal/budget.ts';
 import { hold } from '../core/holds.ts';
+import { unreadUsd } from '../core/limits/purse.ts';
 
 const MENDABLE: readonly Cause[] = ['transient', 'unknown', 'auth', 'billing'];
 
@@ -63,12 +64,12 @@ function owedRecovery(plate: Plate, { recovery, turnOpen }: History): RecoveryMe
 
 function historyFor(plate: Plate, stored: Snapshot | null): History {
   const history = stored?.history ?? historySchema.parse({});
-  const { unread, headroomUsd, dearestUsd, owesContinue } = history.purse;
+  const { dearestUsd, owesContinue } = history.purse;
   const continues = owesContinue && plate.kind === 'session' && plate.resumed;
   return {
     ...history,
     // The last Claude has gone, and with it what its last requests cost.
-    spendUsd: roundUsd(history.spendUsd + unread * headroomUsd),
+    spendUsd: roundUsd(history.spendUsd + unreadUsd(history.purse)),
     purse: purseSchema.parse({ dearestUsd, owesContinue: continues }),
     turnOpen: false,
     recovery: owedRecovery(plate, history),

@@ -6,7 +6,16 @@ import type { Hold } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import { roundUsd } from '../core/goal/budget.ts';
 import { type Demand, hold } from '../core/holds.ts';
-import { hasPlace, hoursHold, requestHold, spentToday, turnHold } from '../core/limits/rules.ts';
+import {
+  hasPlace,
+  hoursHold,
+  overrideFor,
+  overrideOf,
+  requestHold,
+  spentToday,
+  type Standing,
+  turnHold,
+} from '../core/limits/rules.ts';
 import { dayOf, type Now } from '../core/limits/times.ts';
 import type { Quota } from '../core/recovery/policy.ts';
 import {
@@ -28,6 +37,8 @@ const RIVAL_LOOK_MS = 2000;
 /** Holds also begin by the clock. */
 const CLOCK_LOOK_MS = 60_000;
 
+const NO_OVERRIDE: Partial<Posting> = { overrides: [], overriding: false };
+
 const now = (): Now => ({ nowMs: Date.now(), zone: 'system' });
 
 /** Holds one kernel to the fleet's limits, its working hours and its daily budget, with no supervisor between the loops. */
@@ -41,6 +52,7 @@ export class Governor {
   #own: Posting;
   #others: Posting[] = [];
   #demand: Demand = 'none';
+  #permitted = false;
   #unposted = false;
   #unwatch: (() => void) | null = null;
 
@@ -51,7 +63,11 @@ export class Governor {
     this.#changed = changed;
     this.#fleet = readFleetLimits(paths.root, env);
     this.#own = { ...posted, kernel: identify(process.pid), turn: 'none', reservedUsd: 0 };
-    this.#post({ account: shell.history.account ?? '', metered: isMetered(env) });
+    this.#post({
+      account: shell.history.account ?? '',
+      metered: isMetered(env),
+      ...(shell.first.writtenAtMs === 0 && NO_OVERRIDE),
+    });
     this.#look();
     shell.onClose(
       watchFolder(paths.root, (file) => {
@@ -88,23 +104,21 @@ export class Governor {
     const { limits, problem } = this.#fleet;
     if (problem !== null)
       return hold('bad-limits', `The limits cannot be read, so nothing runs by itself. ${problem}`);
-    if (!this.applies || this.#own.override !== 'none') return null;
+    if (!this.applies) return null;
     if (this.#unposted && this.capsUsd.length > 0)
       return hold('disk', 'Its spend cannot be written. Free some space.');
-    const { dailyBudgetUsd } = this.#shell.plate.config;
-    const standing = { ...now(), limits, dailyBudgetUsd, own: this.#own, others: this.#others };
-    return requestHold({ ...standing, needUsd: this.needUsd() });
+    return requestHold(this.#standing);
   }
 
   /** Why no autonomous turn may begin, other loops' turns aside. */
   get startHold(): Hold | null {
     const { workingHours } = this.#shell.plate.config;
-    return this.requestHold ?? (this.#own.override === 'none' ? hoursHold(now(), workingHours) : null);
+    return this.requestHold ?? (this.#overrides('hours') ? null : hoursHold(now(), workingHours));
   }
 
   /** The same, with the wait for a turn. */
   get hold(): Hold | null {
-    const waits = this.#own.turn === 'waiting' && this.#own.override === 'none';
+    const waits = this.#own.turn === 'waiting' && !this.#overrides('turn');
     return this.startHold ?? (waits ? turnHold(this.#fleet.limits.busyMax ?? 0) : null);
   }
 
@@ -112,9 +126,12 @@ export class Governor {
   demand(demand: Demand): void {
     const before = this.#demand;
     this.#demand = demand;
-    if (before === 'working' && demand !== 'working') {
-      this.#post({ turn: 'none', ...(this.#own.override === 'in-use' && { override: 'none' }) });
-    } else if (demand === 'working' && this.#own.override === 'granted') this.#post({ override: 'in-use' });
+    if (before === 'working' && demand !== 'working') this.#post({ turn: 'none' });
+    if (demand === 'working' && this.#permitted && this.#own.overrides.length > 0)
+      this.#post({ overriding: true });
+    // A dialog or background work interrupts a turn, and does not end it.
+    else if (demand !== 'working' && this.#own.overriding && !this.#shell.history.turnOpen)
+      this.#post(NO_OVERRIDE);
     const { busyMax } = this.#fleet.limits;
     if (busyMax === null || demand === 'none') this.#post({ turn: 'none' });
     else if (demand === 'working') this.#post({ turn: 'busy' });
@@ -123,7 +140,9 @@ export class Governor {
 
   /** Reserves the next request, then looks at what the others have reserved, so that two cannot take the same dollar. */
   permit(): Hold | null {
-    if (this.#fleet.limits.dailyBudgetUsd !== null) this.#post({ reservedUsd: this.needUsd() });
+    this.#permitted = true;
+    if (this.#fleet.limits.dailyBudgetUsd !== null)
+      this.#post({ day: dayOf(now()), dayUsd: this.todayUsd, reservedUsd: this.needUsd() });
     this.#look();
     return this.requestHold;
   }
@@ -152,9 +171,12 @@ export class Governor {
   /** Lets one autonomous turn past the limit that holds it. */
   override(): void {
     const { name } = this.#own;
-    if (!LIMIT_REASONS.includes(this.hold?.reason ?? ''))
+    const held = this.hold;
+    if (held === null || !LIMIT_REASONS.includes(held.reason))
       throw new UsageError(`No limit that can be overridden holds ${name}. See: claude-loop status ${name}`);
-    this.#post({ override: 'granted' });
+    const kept = this.#own.overrides.filter(({ reason }) => reason !== held.reason);
+    this.#permitted = false;
+    this.#post({ overrides: [...kept, overrideFor(this.#standing, held)], overriding: false });
     this.#shell.record({ type: 'limit.overridden' });
     this.#changed();
   }
@@ -162,6 +184,16 @@ export class Governor {
   reread(): void {
     this.#fleet = readFleetLimits(this.#shell.paths.root, this.#shell.env);
     this.#refresh();
+  }
+
+  get #standing(): Standing {
+    const { dailyBudgetUsd } = this.#shell.plate.config;
+    const postings = { own: this.#own, others: this.#others };
+    return { ...now(), ...postings, limits: this.#fleet.limits, dailyBudgetUsd, needUsd: this.needUsd() };
+  }
+
+  #overrides(reason: string): boolean {
+    return overrideOf(this.#own, reason, Date.now()) !== undefined;
   }
 
   #queue(busyMax: number): void {

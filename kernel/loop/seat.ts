@@ -31,12 +31,16 @@ export interface Seat {
   readonly governor: Governor;
   /** Whether Claude is at work in a turn that no human began. */
   readonly unattended: boolean;
+  /** Null while Claude is at work, or not known not to be. Otherwise it changes with every turn. */
+  readonly restMark: number | null;
   readonly dearestUsd: number;
   /** Whether an `ask` is waiting. */
   readonly asking: boolean;
   take(rules: SeatRules): void;
   /** Offers a prompt, and settles when any turn has ended and been paid for: at once, if one has since the last call. */
   ask(prompt: string, signal: AbortSignal): Promise<SeatTurn>;
+  /** The prompt on offer is out of date: `ask` takes it back, unless it is typed first. */
+  retract(): void;
   /** Something that the rules depend on has changed. */
   changed(): void;
 }

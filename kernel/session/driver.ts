@@ -20,10 +20,11 @@ import { Tmux } from '../mux/tmux.ts';
 import { offerSource } from '../sources/offer-source.ts';
 import { PaneCache } from '../store/pane-cache.ts';
 import { identify } from '../store/processes.ts';
-import { systemClock } from '../store/waiting.ts';
+import { pollFor, systemClock } from '../store/waiting.ts';
 import { guardPorts } from './guard-ports.ts';
 import { SessionSeat } from './session-seat.ts';
 import { StuckWatch } from './stuck-watch.ts';
+import { SubagentMeter } from './subagent-meter.ts';
 import { tmuxOptions } from './tmux-options.ts';
 import { TurnGuard } from './turn-guard.ts';
 import { openSources, withoutSources, type WorkSources } from './work-sources.ts';
@@ -32,8 +33,7 @@ import { openSources, withoutSources, type WorkSources } from './work-sources.ts
 const PANE_POLL_MS_FIRST = 30;
 /** A proxy that cannot set itself up runs Claude directly, and never connects. */
 const PROXY_WAIT_MS = 10_000;
-const OWED =
-  'Continue. A limit paused your work. Carry on where you left off, and do not repeat what is done.';
+const TRANSCRIPT_LAG_MS = 1000;
 
 /** A session loop: an interactive Claude in its own tmux server, behind the proxy when there is one. */
 export class SessionDriver implements Driver {
@@ -50,6 +50,7 @@ export class SessionDriver implements Driver {
   readonly #conversation: Conversation;
   readonly #stuck: StuckWatch;
   readonly #cache: PaneCache | null;
+  readonly #subagents = new SubagentMeter();
   readonly #proxy = new ProxyLink();
   readonly #poll = new Alarm(systemClock, () => void this.#pollPane());
   readonly #processes: Omit<Snapshot['processes'], 'kernel'>;
@@ -85,8 +86,8 @@ export class SessionDriver implements Driver {
     );
     const owed = offerSource(
       'limits',
-      () => (shell.history.purse.owesContinue ? OWED : null),
-      () => shell.remember({ purse: { ...shell.history.purse, owesContinue: false } }),
+      () => this.#guard.owed,
+      () => this.#guard.owedDelivered(),
     );
     const ports = {
       look: () => this.#look(),
@@ -134,6 +135,7 @@ export class SessionDriver implements Driver {
       problems: [
         all.map((source) => source.problem() ?? []),
         this.#stuck.problems,
+        this.seat.problems,
         status.problems ?? [],
       ].flat(2),
       wakesOn: all.flatMap((source) => source.wakesOn ?? []),
@@ -148,6 +150,10 @@ export class SessionDriver implements Driver {
 
   published(status: LoopStatus): Promise<void> {
     this.#guard.mark();
+    this.seat.review();
+    // A turn that ended while no kernel ran has no end on record.
+    if (this.#shell.history.turnOpen && this.seat.restMark !== null)
+      this.#shell.remember({ turnOpen: false });
     this.#sources.statusChanged(status);
     const { busy, activity } = this.#pane.pilot.witness;
     this.#stuck.update(
@@ -179,6 +185,14 @@ export class SessionDriver implements Driver {
       return '';
     }
     if (!this.#seated) this.#stuck.hooked(payload);
+    if (
+      payload.hook_event_name === 'PostToolBatch' &&
+      payload.agent_id !== undefined &&
+      this.#guard.guardsSpend
+    ) {
+      const spend = await pollFor(TRANSCRIPT_LAG_MS, () => this.#subagents.newSpend(payload));
+      if (spend !== null) this.#guard.noteEstimate(spend.usd, !spend.first);
+    }
     return this.#guard.answer(payload);
   }
 
@@ -222,6 +236,11 @@ export class SessionDriver implements Driver {
   }
 
   shutDown(): Promise<void> {
+    const usd = this.#guard.writeOff();
+    if (usd > 0) {
+      this.#shell.record({ type: 'spend', usd });
+      this.#pane.governor.spent(usd);
+    }
     return tearDown(this.#tmux, this.#shell.paths, this.#processes);
   }
 

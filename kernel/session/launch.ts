@@ -15,6 +15,7 @@ import { loopSettings } from '../claude/settings.ts';
 import type { Config, SettingName } from '../contract/config.ts';
 import { LoopError } from '../contract/errors.ts';
 import type { AfkMode } from '../contract/status.ts';
+import { unreadUsd } from '../core/limits/purse.ts';
 import { commandWords } from '../loop/escalation.ts';
 import { type Plate, PLATE_FORMAT, type SessionPlate } from '../contract/plate.ts';
 import { checkCommandLength, findMux, type NewSession, sessionNameFor, Tmux } from '../mux/tmux.ts';
@@ -86,7 +87,7 @@ function conversationArgs(
 
 function spentSoFar(paths: LoopPaths): number {
   const history = readSnapshot(paths)?.history;
-  return history === undefined ? 0 : history.spendUsd + history.purse.unread * history.purse.headroomUsd;
+  return history === undefined ? 0 : history.spendUsd + unreadUsd(history.purse);
 }
 
 function permissionModeOf(command: string[], fromSettings: string | null): string | null {

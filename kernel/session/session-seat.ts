@@ -1,9 +1,12 @@
 import type { TurnOutcome } from '../contract/events.ts';
+import { Persistence } from '../core/clock.ts';
+import { BACKGROUND_WAIT_MS } from '../core/pilot/pilot.ts';
 import type { Recovery } from '../core/recovery/recovery.ts';
 import type { Governor } from '../loop/governor.ts';
 import type { PanePilot } from '../loop/pane-pilot.ts';
 import type { Seat, SeatRules, SeatTurn } from '../loop/seat.ts';
 import type { KernelShell } from '../loop/shell.ts';
+import { systemClock } from '../store/waiting.ts';
 import type { TurnGuard } from './turn-guard.ts';
 
 /** A session as a goal sees it. The goal's prompt is a wake like any other, and yields to a human as they do. */
@@ -15,7 +18,10 @@ export class SessionSeat implements Seat {
   readonly #pane: PanePilot;
   readonly #guard: TurnGuard;
   #ended = Promise.withResolvers<Omit<SeatTurn, 'asked'>>();
+  readonly #backgroundWait: Persistence;
   #prompt: string | null = null;
+  #stale = false;
+  #turnsEnded = 0;
 
   constructor(shell: KernelShell, pane: PanePilot, guard: TurnGuard) {
     this.recovery = pane.recovery;
@@ -23,6 +29,7 @@ export class SessionSeat implements Seat {
     this.#shell = shell;
     this.#pane = pane;
     this.#guard = guard;
+    this.#backgroundWait = new Persistence(systemClock, BACKGROUND_WAIT_MS, () => shell.changed());
   }
 
   get prompt(): string | null {
@@ -33,12 +40,37 @@ export class SessionSeat implements Seat {
     return this.#pane.pilot.witness.activity === 'working' && !this.#shell.history.purse.byHuman;
   }
 
+  get restMark(): number | null {
+    const { pilot, recovery } = this.#pane;
+    const known = pilot.memory.sealed && pilot.witness.eyes.sight !== null && pilot.hearsInput;
+    return known && !pilot.witness.busy && recovery.hold === null ? this.#turnsEnded : null;
+  }
+
+  get problems(): string[] {
+    return this.#backgroundWait.lasted
+      ? ['The verifier has waited 30 minutes for background work to end. If that is a server, stop it.']
+      : [];
+  }
+
   get dearestUsd(): number {
     return this.#shell.history.purse.dearestUsd;
   }
 
   take(rules: SeatRules): void {
     this.#guard.rules = rules;
+  }
+
+  retract(): void {
+    this.#stale = this.#prompt !== null;
+    this.review();
+  }
+
+  /** Call when the session's status has changed. */
+  review(): void {
+    const { pilot } = this.#pane;
+    this.#backgroundWait.update(this.#guard.rules !== null && pilot.witness.activity === 'background');
+    if (this.#stale && this.#prompt !== null && pilot.atRest)
+      this.#ended.resolve({ finished: false, cut: null, said: '' });
   }
 
   changed(): void {
@@ -54,6 +86,7 @@ export class SessionSeat implements Seat {
     if (signal.aborted) giveUp();
     signal.addEventListener('abort', giveUp);
     this.#prompt = prompt;
+    this.#stale = false;
     this.asking = true;
     // Later, so that a turn that has ended already takes the prompt back before it is typed.
     setImmediate(() => this.changed());
@@ -74,6 +107,7 @@ export class SessionSeat implements Seat {
   /** A turn that failed is not over: recovery carries it on. */
   turnEnded(outcome: TurnOutcome, said: string): void {
     const { cut } = this.#guard;
+    this.#turnsEnded++;
     this.#guard.cut = null;
     if (outcome !== 'failed')
       this.#ended.resolve({ finished: outcome === 'finished' && cut === null, cut, said });

@@ -4,7 +4,15 @@ import type { Purse } from '../contract/snapshot.ts';
 import type { Hold, LoopStatus } from '../contract/status.ts';
 import { dollars, fits, roundUsd } from '../core/goal/budget.ts';
 import { hold } from '../core/holds.ts';
-import { needUsd, sessionHeadroomUsd, withCost, withRequest } from '../core/limits/purse.ts';
+import {
+  needUsd,
+  sessionHeadroomUsd,
+  unreadUsd,
+  withCost,
+  withEstimate,
+  withRequest,
+} from '../core/limits/purse.ts';
+import { clip } from '../core/text.ts';
 import { refusal } from '../loop/hook-replies.ts';
 import type { PanePilot } from '../loop/pane-pilot.ts';
 import type { SeatRules } from '../loop/seat.ts';
@@ -43,8 +51,13 @@ type Pane = Pick<PanePilot, 'pilot' | 'recovery'> & {
 const READING_WAIT_MS = 2000;
 /** Enter also answers dialogs, and a prompt that comes much later is not its doing. */
 const SUBMIT_LIFE_MS = 30_000;
+const OWED =
+  'Continue. A limit paused your work. Carry on where you left off, and do not repeat what is done.';
+const NOTICES_CHARS_MAX = 8000;
 const NO_HOOKS =
   'Claude runs without our hooks, so a budget could not hold. Look for disableAllHooks, or safe or bare mode, then restart.';
+
+const isNotice = ({ prompt = '' }: HookPayload): boolean => prompt.includes('<task-notification>');
 
 /** Tells a human's turns from autonomous ones, and holds the latter to the caps and limits, request by request. */
 export class TurnGuard {
@@ -73,7 +86,7 @@ export class TurnGuard {
     if (config.budgetUsd === null || fits(this.#spentUsd + this.#needUsd, config.budgetUsd)) return null;
     return hold(
       'budget',
-      `It has spent ${dollars(this.#spentUsd)} of ${dollars(config.budgetUsd)}, which leaves no room for another request. Raise it with: claude-loop reload ${name} --set CL_BUDGET=${Math.ceil(config.budgetUsd * 2)}`,
+      `It has spent ${dollars(this.#spentUsd + this.#purse.estimatedUsd)} of ${dollars(config.budgetUsd)}, which leaves no room for another request. Raise it with: claude-loop reload ${name} --set CL_BUDGET=${Math.ceil(config.budgetUsd * 2)}`,
     );
   }
 
@@ -92,6 +105,36 @@ export class TurnGuard {
     this.#keep(withCost(this.#purse, addedUsd, this.#pane.pilot.witness.busy));
     if (addedUsd > 0) this.rules?.spent();
     this.#releaseIfIdle();
+  }
+
+  /** For a subagent's request, which no reading tells of until the subagent has finished. */
+  noteEstimate(usd: number, permitted: boolean): void {
+    this.#keep(withEstimate(this.#purse, usd, permitted));
+  }
+
+  /** Claude is ending, so no reading will come. Gives what is charged in its place. */
+  writeOff(): number {
+    const usd = unreadUsd(this.#purse);
+    this.#shell.remember({ spendUsd: roundUsd(this.#shell.history.spendUsd + usd) });
+    this.#keep({ unread: 0, estimatedUsd: 0 });
+    if (usd > 0) this.rules?.spent();
+    return usd;
+  }
+
+  /** Whether the request that this hook comes before must wait for money. */
+  get guardsSpend(): boolean {
+    return this.#capped && !this.#purse.byHuman;
+  }
+
+  /** The continue that is owed for work that a limit has cut short; null if none is. */
+  get owed(): string | null {
+    const { owesContinue, refusedNotices } = this.#purse;
+    if (!owesContinue) return null;
+    return refusedNotices === '' ? OWED : `${OWED}\nThis came meanwhile:${refusedNotices}`;
+  }
+
+  owedDelivered(): void {
+    this.#keep({ owesContinue: false, refusedNotices: '' });
   }
 
   /** Vets a hook, passes it on to the pilot, and gives what it should print. */
@@ -212,8 +255,10 @@ export class TurnGuard {
     const { pilot, governor, recovery } = this.#pane;
     const ours = pilot.isOwnPrompt(payload);
     const { count, atMs } = this.#submits;
-    const byHuman =
-      !ours && count !== this.#purse.submits && this.#ports.monotonicMs() - atMs < SUBMIT_LIFE_MS;
+    const submitted = count !== this.#purse.submits && this.#ports.monotonicMs() - atMs < SUBMIT_LIFE_MS;
+    // A notice that joins a human's turn does not take it from them.
+    const joins = this.#purse.byHuman && this.#shell.history.turnOpen && pilot.witness.activity === 'working';
+    const byHuman = !ours && (submitted || (joins && isNotice(payload)));
     this.#keep({ byHuman, submits: count });
     this.mark();
     this.cut = null;
@@ -228,6 +273,11 @@ export class TurnGuard {
     const owed = this.cut !== null && (!ours || recovery.memory.phase !== 'well' || this.#purse.owesContinue);
     this.#keep({ owesContinue: owed });
     if (this.cut === null) return null;
+    if (!ours && recovery.memory.trouble?.cause === 'limit') recovery.nativeContinueRefused();
+    if (isNotice(payload))
+      this.#keep({
+        refusedNotices: clip(`${this.#purse.refusedNotices}\n${payload.prompt ?? ''}`, NOTICES_CHARS_MAX),
+      });
     this.#shell.record({ type: 'prompt.refused', reason: this.cut.reason });
     // Blocked, a typed prompt comes back as a draft: ours must not, and one that we took for Claude's own must.
     return ours

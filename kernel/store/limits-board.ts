@@ -20,13 +20,15 @@ export function readPosting(root: string, name: string): Posting {
   );
 }
 
-/** A dead kernel keeps its readings and its spend, and loses its place and what it had reserved. */
+/** A dead kernel loses its place, and what it had reserved counts as spent until its successor knows better. */
 export function readPostings(root: string): Posting[] {
   const files = namesIn(folderOf(root)).filter((file) => file.endsWith('.json') && !file.startsWith('.'));
   return files.map((file) => {
     const posting = readPosting(root, file.slice(0, -'.json'.length));
     const claims = posting.turn !== 'none' || posting.reservedUsd > 0;
-    return claims && !isAlive(posting.kernel) ? { ...posting, turn: 'none', reservedUsd: 0 } : posting;
+    return claims && !isAlive(posting.kernel)
+      ? { ...posting, turn: 'none', dayUsd: posting.dayUsd + posting.reservedUsd, reservedUsd: 0 }
+      : posting;
   });
 }
 

@@ -3,7 +3,7 @@ import { parseSpan, parseTimeOfDay } from '../../contract/hours.ts';
 import { postingSchema } from '../../contract/limits.ts';
 import { purseSchema } from '../../contract/snapshot.ts';
 import { needUsd, withCost, withRequest } from './purse.ts';
-import { hasPlace, hoursHold, requestHold } from './rules.ts';
+import { hasPlace, hoursHold, overrideFor, requestHold } from './rules.ts';
 
 const NONE = { reservePercent: null, freshAt: '', dailyBudgetUsd: null, busyMax: null };
 const posting = (fields = {}) => postingSchema.parse({ version: 1, name: 'own', ...fields });
@@ -134,4 +134,27 @@ test('requests whose cost is never read each hold a headroom', () => {
   expect([needUsd(three, 0.5), needUsd(withCost(three, 0, true), 0.5)]).toEqual([2, 2]);
   expect(withCost(three, 2.4, true)).toMatchObject({ unread: 0, dearestUsd: 0.8 });
   expect(needUsd(withCost(three, 0, false), 0.5)).toBe(1);
+});
+
+test('an override lifts its own limit only, raises a cap by a quarter, and lapses unused', () => {
+  const [now, reset] = ['2026-06-10T12:00+02:00', '2026-06-10T16:00+02:00'];
+  const own = { day: '2026-06-10', dayUsd: 7.5, quota: reading(85, reset) };
+  const standing = {
+    nowMs: Date.parse(now),
+    zone: 'Europe/Paris',
+    limits: NONE,
+    dailyBudgetUsd: 8,
+    needUsd: 1,
+  };
+  const lift = (reason: string) => overrideFor({ ...standing, own: posting(own), others: [] }, { reason });
+  const reasonAt = (time: string, fields: object) =>
+    heldAt(time, { reservePercent: 80 }, { own: { ...own, ...fields }, dailyBudgetUsd: 8 })?.[0];
+  const both = [lift('reserve'), lift('daily-budget')];
+  expect([
+    reasonAt(now, { overrides: [lift('hours'), lift('reserve')] }),
+    reasonAt(now, { overrides: [lift('daily-budget')] }),
+    reasonAt(now, { overrides: both, dayUsd: 9.5 }),
+    reasonAt(now, { overrides: both, dayUsd: 9.6 }),
+    reasonAt('2026-06-10T13:00+02:00', { overrides: both, dayUsd: 0 }),
+  ]).toEqual(['daily-budget', 'reserve', undefined, 'daily-budget', 'reserve']);
 });

@@ -1,6 +1,6 @@
 // Whether the limits let a loop make an autonomous request, from what all loops have posted.
 import { parseTimeOfDay } from '../../contract/hours.ts';
-import type { FleetLimits, Posting, QuotaReading, QuotaWindow } from '../../contract/limits.ts';
+import type { FleetLimits, Override, Posting, QuotaReading, QuotaWindow } from '../../contract/limits.ts';
 import type { Hold } from '../../contract/status.ts';
 import { dollars, fits, roundUsd } from '../goal/budget.ts';
 import { hold } from '../holds.ts';
@@ -8,6 +8,9 @@ import { plural } from '../text.ts';
 import { dayOf, nextOpeningMs, nextTimeMs, type Now } from './times.ts';
 
 const WINDOW_MS = 5 * 3_600_000;
+/** How much of a daily cap an override adds. */
+const OVERRIDE_SHARE = 0.25;
+const OVERRIDE_LIFE_MS = 3_600_000;
 
 export interface Standing extends Now {
   limits: FleetLimits;
@@ -40,6 +43,31 @@ function quotaFor({ own, others, nowMs }: Standing): QuotaReading | null {
   );
 }
 
+export function overrideOf(
+  { overrides, overriding }: Posting,
+  reason: string,
+  nowMs: number,
+): Override | undefined {
+  return overrides.find((each) => each.reason === reason && (overriding || nowMs < each.lapsesAtMs));
+}
+
+/** An override of the limit behind this hold. For a cap, it makes room for a request at least. */
+export function overrideFor(standing: Standing, { reason }: Hold): Override {
+  const { limits, own, others, needUsd, nowMs } = standing;
+  const fleet = reason === 'fleet-budget';
+  const capUsd =
+    (fleet ? limits.dailyBudgetUsd : reason === 'daily-budget' ? standing.dailyBudgetUsd : null) ?? 0;
+  const takenUsd = fleet
+    ? spentToday([own, ...others], standing) + reservedBy(others)
+    : spentToday([own], standing);
+  const extraUsd = capUsd === 0 ? 0 : takenUsd + needUsd + capUsd * OVERRIDE_SHARE - capUsd;
+  return { reason, lapsesAtMs: nowMs + OVERRIDE_LIFE_MS, extraUsd };
+}
+
+function reservedBy(postings: readonly Posting[]): number {
+  return postings.reduce((usd, { reservedUsd }) => usd + reservedUsd, 0);
+}
+
 function reserveHold(standing: Standing): Hold | null {
   const { reservePercent } = standing.limits;
   if (reservePercent === null || standing.own.metered) return null;
@@ -70,17 +98,21 @@ function freshHold(standing: Standing): Hold | null {
 
 function dailyHold(standing: Standing): Hold | null {
   const { limits, dailyBudgetUsd, own, others, needUsd } = standing;
+  const extraUsd = (reason: string): number => overrideOf(own, reason, standing.nowMs)?.extraUsd ?? 0;
   const noRoom = (spentUsd: number, capUsd: number): string =>
     `has spent ${dollars(spentUsd)} of its ${dollars(capUsd)} for today, which leaves no room for another request`;
-  if (dailyBudgetUsd !== null && !fits(spentToday([own], standing) + needUsd, dailyBudgetUsd)) {
+  if (
+    dailyBudgetUsd !== null &&
+    !fits(spentToday([own], standing) + needUsd, dailyBudgetUsd + extraUsd('daily-budget'))
+  ) {
     const text = `This loop ${noRoom(spentToday([own], standing), dailyBudgetUsd)}`;
     return hold('daily-budget', text, nextTimeMs(standing, 0));
   }
   if (limits.dailyBudgetUsd === null) return null;
   const spentUsd = spentToday([own, ...others], standing);
-  const reservedUsd = others.reduce((usd, other) => usd + other.reservedUsd, needUsd);
-  if (fits(spentUsd + reservedUsd, limits.dailyBudgetUsd)) return null;
-  return fits(spentUsd + needUsd, limits.dailyBudgetUsd)
+  const capUsd = limits.dailyBudgetUsd + extraUsd('fleet-budget');
+  if (fits(spentUsd + reservedBy(others) + needUsd, capUsd)) return null;
+  return fits(spentUsd + needUsd, capUsd)
     ? hold(
         'fleet-budget',
         "What is left of the fleet's budget for today is reserved for loops that are working",
@@ -90,7 +122,9 @@ function dailyHold(standing: Standing): Hold | null {
 
 /** What forbids any request, even in the middle of a turn. Of several, the one that lasts longest. */
 export function requestHold(standing: Standing): Hold | null {
-  const holds = [reserveHold(standing), freshHold(standing), dailyHold(standing)].filter(
+  const stands = (held: Hold | null): Hold | null =>
+    held && overrideOf(standing.own, held.reason, standing.nowMs) ? null : held;
+  const holds = [stands(reserveHold(standing)), stands(freshHold(standing)), dailyHold(standing)].filter(
     (held) => held !== null,
   );
   return holds.sort((a, b) => (b.until ?? '').localeCompare(a.until ?? ''))[0] ?? null;

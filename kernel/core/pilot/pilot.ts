@@ -36,7 +36,7 @@ const INPUT_QUIET_MS = 300;
 /** With no grace at all, Claude would be overdue before it could paint. */
 const BOOT_GRACE_MS_MIN = 5000;
 /** A dev server never ends, and would hold the queue all night with no word. */
-const BACKGROUND_WAIT_MS = 30 * 60_000;
+export const BACKGROUND_WAIT_MS = 30 * 60_000;
 const RECOVERY = 'recovery';
 
 /** Flies one pane: feeds evidence to the machines, and starts a wake when they all allow it. */
@@ -150,6 +150,11 @@ export class Pilot {
           'Work has waited 30 minutes for background work to end. If that is a server, stop it or run it outside Claude.',
         ]
       : [];
+  }
+
+  /** False until the proxy has said what Claude last reported. */
+  get hearsInput(): boolean {
+    return this.#counters !== null;
   }
 
   get workWaiting(): boolean {

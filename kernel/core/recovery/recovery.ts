@@ -47,6 +47,7 @@ export class Recovery {
   #failure: Failure | null = null;
   #chance = 0;
   #booked = false;
+  #nativeRefused = false;
 
   constructor(ports: RecoveryPorts, policy: RecoveryPolicy, memory: RecoveryMemory) {
     this.#ports = ports;
@@ -138,6 +139,8 @@ export class Recovery {
       until: isoTime(plan.dueAtMs),
     });
     this.#actor.send({ type: 'failed', trouble, plan });
+    // After the refusal Claude repeats the old error.
+    if (this.#nativeRefused && trouble.cause === 'limit') this.retryNow();
   }
 
   /** The status line's reading, which often comes just after the failure that it explains. */
@@ -151,12 +154,19 @@ export class Recovery {
   }
 
   tell(type: 'sent' | 'began' | 'succeeded' | 'stood-down'): void {
+    if (type === 'sent' || type === 'succeeded') this.#nativeRefused = false;
     this.#actor.send({ type });
   }
 
   /** The user asks for a try now. Nothing shortens the wait for a limit whose reset is known. */
   retryNow(): void {
     if ((this.memory.trouble?.resetsAtMs ?? 0) <= this.#ports.clock.now()) this.#actor.send({ type: 'due' });
+  }
+
+  /** Claude's own continue after a limit was refused, and it does not try again: ours need not wait for it. */
+  nativeContinueRefused(): void {
+    this.#nativeRefused = true;
+    this.retryNow();
   }
 
   /** There is a sign, such as a new login, that this cause has gone: one continue is worth sending. */
