@@ -24,7 +24,7 @@ export default defineConfig({
           hookTimeout: 180_000,
           retry: 0,
           // Most of their time is spent waiting.
-          maxWorkers: 3,
+          maxWorkers: 4,
           sequence: { groupOrder: 1 },
         },
       },

@@ -79,7 +79,7 @@ test('start --goal stays under its budget through a killed kernel and Claude, an
 test('the verifier waits for background work, also in a new kernel', async () => {
   const { world, steps, fix } = await createGoalWorld();
   const command = 'until [ -e ../go ]; do sleep 0.1; done';
-  steps.push(...fix(), { tool: { name: 'Bash', input: { command, run_in_background: true } } });
+  steps.push(...fix().slice(0, 2), { tool: { name: 'Bash', input: { command, run_in_background: true } } });
   const flags = ['--goal', 'Fix add.', '--verify', TEST, '--budget', '5', '--permission-mode', 'default'];
   const loop = await world.start('patient', [...flags, '--', '--allowedTools', 'Bash,Read,Edit']);
   await loop.until('the wait', ({ detail }) => detail === 'Waiting on background work');

@@ -57,7 +57,7 @@ const NOTICES_CHARS_MAX = 8000;
 const NO_HOOKS =
   'Claude runs without our hooks, so a budget could not hold. Look for disableAllHooks, or safe or bare mode, then restart.';
 
-const isNotice = ({ prompt = '' }: HookPayload): boolean => prompt.includes('<task-notification>');
+const isNotice = ({ prompt = '' }: HookPayload): boolean => prompt.startsWith('<task-notification>');
 
 /** Tells a human's turns from autonomous ones, and holds the latter to the caps and limits, request by request. */
 export class TurnGuard {
@@ -258,7 +258,7 @@ export class TurnGuard {
     const submitted = count !== this.#purse.submits && this.#ports.monotonicMs() - atMs < SUBMIT_LIFE_MS;
     // A notice that joins a human's turn does not take it from them.
     const joins = this.#purse.byHuman && this.#shell.history.turnOpen && pilot.witness.activity === 'working';
-    const byHuman = !ours && (submitted || (joins && isNotice(payload)));
+    const byHuman = !ours && (isNotice(payload) ? joins : submitted);
     this.#keep({ byHuman, submits: count });
     this.mark();
     this.cut = null;
