@@ -321,6 +321,9 @@ test('a watched pane shows in the tray, and opens in the window', async () => {
   const { page } = await openApp(world);
   await row(page, 'bot', 'Idle').click();
   await trayShows('idle');
+  await page.getByRole('group', { name: 'Pane of bot' }).getByText('mode on').waitFor();
+  expect(terminal.tmux('list-clients')).toBe('');
+  await page.getByRole('button', { name: 'Type here' }).click();
   await terminalShows(page, 'mode on');
   await terminalHasFocus(page);
   await page.keyboard.type('from the window');

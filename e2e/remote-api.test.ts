@@ -70,7 +70,7 @@ test('no token, a wrong one, a foreign Origin and a foreign Host are refused on 
     200, 200,
   ]);
 
-  // Guessing is slowed down, and locks the owner out of nothing.
+  // A flood of strangers is told to slow down, and locks the owner out of nothing.
   await until('the limit', async () => {
     const answers = await Promise.all(Array.from({ length: 50 }, () => send(`${url}/api/loops`, 'GET', {})));
     return answers.some(({ status }) => status === 429);

@@ -84,8 +84,9 @@ test('cards, a phone, a pop-out and another terminal share a pane, and looking c
   await until('one client', () => clients(web) === 1);
   expect(await popOut.page.title()).toBe('web · claude-loop');
 
-  await window.button('Enter').click();
-  await until('the approved command', () => existsSync(join(web.published().cwd, 'marker')));
+  const late = 'claudeLoop.request("pane.press", { name: "web", key: "Enter", seen: "another dialog" })';
+  expect(await page.evaluate(late)).toMatchObject({ ok: false, message: expect.stringContaining('has changed') });
+  await window.pressEnterUntil('the approved command', () => existsSync(join(web.published().cwd, 'marker')));
   await web.idle();
   expect(await page.evaluate('claudeLoop.request("pane.press", { name: "web", key: "Enter" })')).toEqual({
     ok: false,
@@ -133,7 +134,11 @@ test('the terminal finds, copies, pastes, opens links, composes, and passes Ctrl
   // An input method sends only the text that it settles on.
   const devTools = await page.context().newCDPSession(page);
   await page.keyboard.type('echo ');
+  await loop.shows('ready> echo');
+  await loop.until('the keys to have passed', ({ presence }) => presence !== 'stop');
+  await world.ok(['afk', loop.name]);
   await devTools.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
+  await loop.until('composing to count as typing', ({ afk }) => afk.mode === 'hold');
   await devTools.send('Input.insertText', { text: '日本' });
   await loop.shows('echo 日本');
   await app.electron.evaluate(({ clipboard }) => clipboard.writeText('😀'));

@@ -32,7 +32,7 @@ function wasShown(notification: Notification): Promise<boolean> {
 }
 
 export function createNotifier(open: (route: Route) => void): Notifier {
-  // One a loop. They are held because a collected notification no longer hears its click.
+  // Two a loop at most. They are held because a collected notification no longer hears its click.
   const shown = new Map<string, Notification>();
   let alarming = new Set<string>();
 
@@ -45,7 +45,9 @@ export function createNotifier(open: (route: Route) => void): Notifier {
     async show(notice: Notice): Promise<Refusal | null> {
       const { type, loop, title, body } = notice;
       if (Notification.isSupported()) {
-        withdraw(loop);
+        // News does not take down a call for help.
+        const slot = isUrgent(type) ? loop : `${loop}/news`;
+        withdraw(slot);
         const notification = new Notification({
           title: oneLine(title, 80),
           body: notificationBody(body, process.platform),
@@ -56,7 +58,7 @@ export function createNotifier(open: (route: Route) => void): Notifier {
         notification.on('click', (): void => {
           open(routeOfNotice(notice));
         });
-        shown.set(loop, notification);
+        shown.set(slot, notification);
         if (await wasShown(notification)) return null;
       }
       // As for an unsigned build on macOS. The system's own tool may still work, and else says why not.
@@ -64,7 +66,7 @@ export function createNotifier(open: (route: Route) => void): Notifier {
     },
     withdrawSettled(loops: LoopStatus[]): void {
       const still = new Set(loops.filter(isAlarming).map((loop) => loop.name));
-      for (const name of alarming) if (!still.has(name)) withdraw(name);
+      for (const name of alarming) if (!still.has(name)) for (const slot of [name, `${name}/news`]) withdraw(slot);
       alarming = still;
     },
   };

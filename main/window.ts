@@ -86,6 +86,9 @@ function newBrowserWindow(alone: boolean): BrowserWindow {
 function openWindow(connect: (emit: Emit, window: BrowserWindow) => Client, first: Route): OpenWindow {
   const window = newBrowserWindow(first.page === 'alone');
   const contents = window.webContents;
+  // Only a page that may be throttled learns that it is hidden, and so stops following panes.
+  window.on('minimize', () => contents.setBackgroundThrottling(true));
+  window.on('restore', () => contents.setBackgroundThrottling(false));
   const emit: Emit = (channel, payload): void => {
     if (!contents.isDestroyed()) contents.send(IPC_EVENT_PREFIX + channel, payload);
   };

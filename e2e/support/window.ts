@@ -5,7 +5,7 @@ import type { AxeResults } from 'axe-core';
 import type { Locator, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import type { App, Desktop } from './desktop.ts';
-import type { World } from './world.ts';
+import { until, type World } from './world.ts';
 
 /** Markup, a colour, a title and a change of reading direction. Only `HOSTILE_SHOWN` may come of it. */
 export const HOSTILE = '<img src=x onerror=alert(1)><b>bold</b>\x1b[31m\u202e';
@@ -29,6 +29,15 @@ export class Window {
 
   button(name: string): Locator {
     return this.page.getByRole('button', { name, exact: true });
+  }
+
+  /** Answers a dialog from the pane's picture. Enter is refused for as long as that picture is behind. */
+  async pressEnterUntil(what: string, done: () => boolean) {
+    await until(what, async () => {
+      // The button goes with the dialog.
+      await this.button('Enter').click({ timeout: 1000 }).catch(() => undefined);
+      return done();
+    });
   }
 
   field(label: string): Locator {

@@ -87,9 +87,12 @@ function stateFacts({ state, held, since, goal }: LoopStatus, { runId }: NoticeS
   return [{ type: 'needs-you', key: `${runId} ${since}`, title: 'needs you', body }];
 }
 
-function problemFacts({ problems }: LoopStatus, { runId }: NoticeSubject): Fact[] {
-  return problems.map((body) => ({
+function problemFacts({ problems, goal }: LoopStatus, { runId }: NoticeSubject): Fact[] {
+  // A goal's stuck signals have a notice of their own.
+  const others = problems.filter((body) => goal?.stuck.some(({ text }) => text === body) !== true);
+  return others.map((body) => ({
     key: `${runId} ${body}`,
+    recurs: !body.startsWith(STUCK),
     body,
     ...(body.startsWith(STUCK)
       ? { type: 'stuck', title: 'looks stuck' }

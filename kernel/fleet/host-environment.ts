@@ -1,8 +1,11 @@
 import { userInfo } from 'node:os';
+import { delimiter, dirname } from 'node:path';
 import { loginEnvironment } from '../claude/login-environment.ts';
+import { expandHome } from '../store/paths.ts';
 import { findExecutable } from '../store/processes.ts';
 
 const TOOLS = ['claude', 'tmux'];
+const KNOWN_FOLDERS = ['~/.local/bin', '~/.claude/local', '/opt/homebrew/bin', '/usr/local/bin'];
 
 function accountShell(): string | undefined {
   try {
@@ -11,6 +14,13 @@ function accountShell(): string | undefined {
     // A container may have no entry for its user.
     return undefined;
   }
+}
+
+/** Where the installers put a tool that is still missing, as it is when the login shell fails or takes too long. */
+function withKnownFolders(env: NodeJS.ProcessEnv): string {
+  const known = { PATH: KNOWN_FOLDERS.map((folder) => expandHome(folder, env)).join(delimiter) };
+  const found = TOOLS.flatMap((tool) => (findExecutable(tool, env) === null ? (findExecutable(tool, known) ?? []) : []));
+  return [env.PATH ?? [], ...new Set(found.map((path) => dirname(path)))].flat().join(delimiter);
 }
 
 /**
@@ -22,5 +32,6 @@ export async function hostEnvironment(root: string, env: NodeJS.ProcessEnv): Pro
   const equipped = fromTerminal && TOOLS.every((tool) => findExecutable(tool, env) !== null);
   if (equipped || process.platform === 'win32') return env;
   const login = await loginEnvironment({ SHELL: accountShell(), ...env });
-  return fromTerminal ? { ...env, PATH: login.PATH } : { ...login, CLAUDE_LOOP_STATE_ROOT: root };
+  const PATH = withKnownFolders(login);
+  return fromTerminal ? { ...env, PATH } : { ...login, PATH, CLAUDE_LOOP_STATE_ROOT: root };
 }

@@ -9,12 +9,20 @@ import {
   type ToolCall,
   toolRules,
 } from '../core/goal/tool-rules.ts';
-import { clip, oneLine } from '../core/text.ts';
+import { oneLine } from '../core/text.ts';
 import { toolReply } from '../loop/hook-replies.ts';
 import type { Run } from './run.ts';
 import { fingerprintOf, plainText, SAID_CHARS_MAX } from './tracer.ts';
 
 export const GATE_REASON = "This waits for the user's approval. Do not work around it.";
+
+/** What the user approves must not hide how it ends, nor that a part is left out. */
+function bothEnds(text: string): string {
+  if (text.length <= SAID_CHARS_MAX) return text;
+  const endChars = SAID_CHARS_MAX / 2 - 100;
+  const gap = `[${text.length - 2 * endChars} characters are not shown]`;
+  return [text.slice(0, endChars), gap, text.slice(-endChars)].join('\n').toWellFormed();
+}
 
 export class ToolPolicy {
   readonly #run: Run;
@@ -51,7 +59,7 @@ export class ToolPolicy {
     const lane = this.#lane;
     const fingerprint = fingerprintOf(call);
     const approved = lane.approved?.fingerprint === fingerprint;
-    const summary = clip(plainText(commandOf(call) ?? JSON.stringify(call.input ?? {})), SAID_CHARS_MAX);
+    const summary = bothEnds(plainText(commandOf(call) ?? JSON.stringify(call.input ?? {})));
     lane.approved = null;
     if (!approved) lane.gate = { gate, tool: oneLine(call.tool), summary, fingerprint, item: lane.item };
     this.#run.books.save();

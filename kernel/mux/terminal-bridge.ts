@@ -52,7 +52,8 @@ export interface TerminalBridge {
 export function openTerminal(options: TerminalOptions): TerminalBridge {
   const { command, cols, rows } = options;
   // tmux gives the pane this client's size only while no other terminal is attached.
-  const args = [...command.args, '-f', 'ignore-size'];
+  // With -E the app's variables stay out of the session.
+  const args = [...command.args, '-E', '-f', 'ignore-size'];
   const env = { ...command.env, COLORTERM: 'truecolor' };
   const pty = spawn(command.file, args, { name: 'xterm-256color', cols, rows, env });
   const flow = createFlowControl(pty);

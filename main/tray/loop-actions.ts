@@ -1,5 +1,5 @@
 // What a click on a loop's verb does.
-import { dialog } from 'electron';
+import { BrowserWindow, dialog } from 'electron';
 import { messageOf } from '../../kernel/contract/errors.ts';
 import type { GatedCall } from '../../kernel/contract/goal-events.ts';
 import { plural, visibleText } from '../../kernel/core/text.ts';
@@ -21,7 +21,15 @@ async function ask(message: string, detail: string, ...choices: string[]): Promi
     defaultId: cancelId,
     noLink: true,
   };
-  return choices[(await dialog.showMessageBox({ type: 'question', ...question })).response];
+  const options = { type: 'question' as const, ...question };
+  if (process.platform !== 'darwin') return choices[(await dialog.showMessageBox(options)).response];
+  // With no parent, macOS runs the question modally, which would stop the supervisor until it is answered.
+  const parent = new BrowserWindow({ width: 460, height: 280, title: 'claude-loop' });
+  try {
+    return choices[(await dialog.showMessageBox(parent, options)).response];
+  } finally {
+    parent.destroy();
+  }
 }
 
 /** A menu is easily slipped in, so what starts or interrupts several loops is asked about first. */

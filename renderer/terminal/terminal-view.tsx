@@ -46,6 +46,11 @@ function LiveTerminal({ loop, take, onEnd }: LiveProps): ReactNode {
     setFinding(true);
   }
 
+  /** What an input method is composing has not reached the pane, so the proxy cannot see this typing. */
+  function onCompositionStart(): void {
+    if (loop.afk.mode !== 'forever') void store.run('loop.afk', { name, mode: 'hold' });
+  }
+
   function paste(): void {
     terminal.current?.focus();
     void store.run('desktop.paste', {});
@@ -71,6 +76,7 @@ function LiveTerminal({ loop, take, onEnd }: LiveProps): ReactNode {
           role="group"
           aria-label={`Terminal of ${name}`}
           inert={finding}
+          onCompositionStartCapture={onCompositionStart}
         />
         {finding && <Finder name={name} onClose={() => setFinding(false)} />}
       </div>
@@ -84,16 +90,18 @@ export function TerminalView({ loop }: { loop: LoopStatus }): ReactNode {
   const { route } = useAppState();
   const alone = route.page === 'alone';
   const narrow = useNarrow() && !alone;
-  const [ended, setEnded] = useState<Ended | null>(null);
+  // Attaching selects the pane for every client of its session, and a watch's session is the user's own.
+  const shy = loop.kind === 'watch' && !alone;
+  const [ended, setEnded] = useState<Ended | null>(shy ? { why: 'elsewhere' } : null);
   const [take, setTake] = useState<boolean>(alone);
   useEffect(
     () =>
       bridge.on('terminal.free', ({ name }): void => {
-        if (name !== loop.name) return;
+        if (name !== loop.name || shy) return;
         setTake(false);
         setEnded((last) => (last?.why === 'elsewhere' ? null : last));
       }),
-    [bridge, loop.name],
+    [bridge, loop.name, shy],
   );
 
   function attachHere(): void {
@@ -122,7 +130,7 @@ export function TerminalView({ loop }: { loop: LoopStatus }): ReactNode {
       )}
       {!narrow && ended?.why === 'elsewhere' && (
         <div className="strip">
-          <p className="muted">Another window has this terminal, so here it is only shown.</p>
+          <p className="muted">{shy ? 'This pane is in your own tmux, so here it is only shown.' : 'Another window has this terminal, so here it is only shown.'}</p>
           <button onClick={attachHere}>Type here</button>
         </div>
       )}

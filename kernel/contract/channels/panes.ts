@@ -11,7 +11,8 @@ export const paneChannels = {
   'pane.watch': command(z.strictObject({ names: z.array(loopName).max(500) })),
   /** The scrollback and the screen; for a stopped loop, its last words. */
   'pane.history': question<string>()(oneLoop),
-  'pane.press': command(z.strictObject({ name: loopName, key: paneKeySchema })),
+  /** With `seen`, Enter is pressed only if the pane still shows that. */
+  'pane.press': command(z.strictObject({ name: loopName, key: paneKeySchema, seen: z.string().max(1_000_000).optional() })),
 };
 
 export interface PaneEvents {

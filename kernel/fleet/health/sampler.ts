@@ -9,7 +9,7 @@ import { checkHealth } from './health.ts';
 import { recordHealth } from './history.ts';
 
 /** For the faults that no kernel announces, such as a hung one. */
-const SWEEP_MS = 60_000;
+const SWEEP_MS = 5 * 60_000;
 
 /** The parts of a status whose change can mean a change of health. Turns and typing do not. */
 function vitalSigns({ state, held, pids, problems, aiball }: LoopStatus): string {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { paneChannels } from '../../contract/channels/panes.ts';
 import { LoopError } from '../../contract/errors.ts';
 import { captureNow, screenText } from '../health/capture.ts';
@@ -6,6 +7,9 @@ import { feature } from './feature.ts';
 import { ScreenFollower, type ScreenPorts } from './screens.ts';
 
 const HISTORY_LINES = 20_000;
+
+/** What a screen says and which choice is marked, less the bullet that blinks behind a dialog. */
+const wordsOf = (screen: string): string => stripVTControlCharacters(screen).replace(/[\s●⏺─╌]/g, '');
 
 export const panesFeature = feature(paneChannels, ({ root, env, feed, emit, onClose }) => {
   const followers = new Map<string, ScreenFollower>();
@@ -37,11 +41,15 @@ export const panesFeature = feature(paneChannels, ({ root, env, feed, emit, onCl
       const capture = ['capture-pane', '-p', '-e', '-J', '-S', String(-HISTORY_LINES), '-t', address.pane];
       return screenText(await tmux.run(capture), true);
     },
-    async 'pane.press'({ name, key }): Promise<void> {
+    async 'pane.press'({ name, key, seen }): Promise<void> {
       const loop = openLoop(root, name);
       // A page can be behind, and a late Enter would submit whatever is in the prompt.
       if (loop.status.held?.reason !== 'dialog') throw new LoopError(`${name} has no dialog open now.`);
       const { tmux, address } = paneOf(loop, env);
+      if (key === 'Enter' && seen !== undefined && wordsOf(seen) !== wordsOf(await ports.capture(name))) {
+        followers.get(name)?.touch();
+        throw new LoopError('The pane has changed, so Enter was not pressed. Look again.');
+      }
       await tmux.run(['send-keys', '-t', address.pane, key]);
       followers.get(name)?.touch();
     },

@@ -158,6 +158,8 @@ test('a goal tells of 80% of each budget, of being stuck, of its gate and of its
     'budget',
   ]);
   expect(types(goal({ state: 'needs-you', held: hold('gate', 'It holds') }))).toEqual(['gate']);
+  expect(types(goal({ problems: ['The same call'] }, { stuck, budgetUsd: 9 }))).toEqual(['stuck']);
+  rmSync(join(dir, 'notified.json'));
   const ended = goal(
     { state: 'stopped', outcome: 'stuck' },
     { stuck, ending: { cause: 'finished', text: 'Stuck' } },
@@ -186,6 +188,11 @@ test.each([
 ])('an ending by %s, unfinished %s, autostart %s', (cause, unfinished, autostart, expected) => {
   const ending = { cause, text: 'Gone', unfinished };
   expect(types(loop('api', { state: 'stopped' }, { ending, autostart }))).toEqual(expected);
+});
+
+test('a problem that was mended and comes back is told again', () => {
+  const broken = loop('api', { problems: ['The check cannot run'] });
+  expect(types(broken, broken, loop('api'), MINUTE, broken)).toEqual(['problem', 'problem']);
 });
 
 test('a muted type is not sent, and not kept for later', () => {
