@@ -15,7 +15,7 @@ afterAll(() => desktop.close());
 
 async function openPhone(world: World) {
   const env = { HOME: world.home, BROWSER_PROFILE: join(world.dir, 'browser') };
-  const app = await desktop.launch(env, join(import.meta.dirname, 'support', 'browser-main.cjs'));
+  const app = await desktop.launch(env, join(import.meta.dirname, 'support', 'browser-main.js'));
   const page = await app.electron.firstWindow();
   const devtools = await page.context().newCDPSession(page);
   await devtools.send('Emulation.setTouchEmulationEnabled', { enabled: true });

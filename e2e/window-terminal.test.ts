@@ -85,7 +85,10 @@ test('cards, a phone, a pop-out and another terminal share a pane, and looking c
   expect(await popOut.page.title()).toBe('web · claude-loop');
 
   const late = 'claudeLoop.request("pane.press", { name: "web", key: "Enter", seen: "another dialog" })';
-  expect(await page.evaluate(late)).toMatchObject({ ok: false, message: expect.stringContaining('has changed') });
+  expect(await page.evaluate(late)).toMatchObject({
+    ok: false,
+    message: expect.stringContaining('has changed'),
+  });
   await window.pressEnterUntil('the approved command', () => existsSync(join(web.published().cwd, 'marker')));
   await web.idle();
   expect(await page.evaluate('claudeLoop.request("pane.press", { name: "web", key: "Enter" })')).toEqual({

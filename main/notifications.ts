@@ -66,7 +66,8 @@ export function createNotifier(open: (route: Route) => void): Notifier {
     },
     withdrawSettled(loops: LoopStatus[]): void {
       const still = new Set(loops.filter(isAlarming).map((loop) => loop.name));
-      for (const name of alarming) if (!still.has(name)) for (const slot of [name, `${name}/news`]) withdraw(slot);
+      for (const name of alarming)
+        if (!still.has(name)) for (const slot of [name, `${name}/news`]) withdraw(slot);
       alarming = still;
     },
   };

@@ -35,7 +35,9 @@ export class Window {
   async pressEnterUntil(what: string, done: () => boolean) {
     await until(what, async () => {
       // The button goes with the dialog.
-      await this.button('Enter').click({ timeout: 1000 }).catch(() => undefined);
+      await this.button('Enter')
+        .click({ timeout: 1000 })
+        .catch(() => undefined);
       return done();
     });
   }

@@ -129,6 +129,7 @@ export type Ledger = z.infer<typeof ledgerSchema>;
 
 /** checkpoint.json, on the loop's branch. */
 export const checkpointSchema = z.object({
+  version: z.literal(1),
   name: z.string(),
   savedAtMs: z.number(),
   /** The spend does not pass this before a newer checkpoint is written. */

@@ -231,11 +231,3 @@ export interface LoopContext {
 
 /** A predicate goes by its place in the file's `stop` list. */
 export type LoopFunction = 'prompt' | 'progressSignal' | { predicate: number };
-
-/** Runs one function of the file in a child process, and gives its result as JSON. Rejects if it throws or overruns. */
-export type CallLoopFunction = (
-  file: string,
-  which: LoopFunction,
-  ctx: LoopContext,
-  timeoutMs: number,
-) => Promise<unknown>;

@@ -19,7 +19,9 @@ function accountShell(): string | undefined {
 /** Where the installers put a tool that is still missing, as it is when the login shell fails or takes too long. */
 function withKnownFolders(env: NodeJS.ProcessEnv): string {
   const known = { PATH: KNOWN_FOLDERS.map((folder) => expandHome(folder, env)).join(delimiter) };
-  const found = TOOLS.flatMap((tool) => (findExecutable(tool, env) === null ? (findExecutable(tool, known) ?? []) : []));
+  const found = TOOLS.flatMap((tool) =>
+    findExecutable(tool, env) === null ? (findExecutable(tool, known) ?? []) : [],
+  );
   return [env.PATH ?? [], ...new Set(found.map((path) => dirname(path)))].flat().join(delimiter);
 }
 

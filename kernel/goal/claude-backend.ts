@@ -35,12 +35,10 @@ const NO_HOOKS =
 
 /** The same figures as a status line gives. */
 function quotaIn({ rate_limit_info: info }: Extract<StreamLine, { type: 'rate_limit_event' }>): Quota {
-  const windows = Object.entries(info.unifiedWindows).flatMap(([name, window]) =>
-    window === undefined
-      ? []
-      : [[name, { used_percentage: window.utilization * 100, resets_at: window.resetsAt }] as const],
-  );
-  return Object.fromEntries(windows);
+  const { five_hour: fiveHour, seven_day: sevenDay } = info.unifiedWindows;
+  const figures = (window: typeof fiveHour): NonNullable<Quota>['five_hour'] =>
+    window && { used_percentage: window.utilization * 100, resets_at: window.resetsAt };
+  return { five_hour: figures(fiveHour), seven_day: figures(sevenDay) };
 }
 
 export const markOf = ({ runId }: GoalPlate, flight: Flight): string => `${runId}/${flight.id}`;

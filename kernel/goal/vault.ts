@@ -239,6 +239,7 @@ export class Vault {
       Math.min(exposureUsd + headroomUsd, definition.guardrails.budgetUsd),
     );
     const checkpoint: Checkpoint = {
+      version: 1,
       name,
       savedAtMs: Date.now(),
       coveredUsd: ledger.flights.length === 0 ? exposureUsd : aheadUsd,

@@ -101,7 +101,7 @@ export class Governor {
 
   /** Why no autonomous request may go out, even in the middle of a turn. */
   get requestHold(): Hold | null {
-    const { limits, problem } = this.#fleet;
+    const { problem } = this.#fleet;
     if (problem !== null)
       return hold('bad-limits', `The limits cannot be read, so nothing runs by itself. ${problem}`);
     if (!this.applies) return null;

@@ -92,7 +92,7 @@ export class SessionSeat implements Seat {
     setImmediate(() => this.changed());
     const turn = await ended.promise;
     signal.removeEventListener('abort', giveUp);
-    const asked = this.#prompt === null;
+    const asked = this.prompt === null;
     this.#prompt = null;
     this.#ended = Promise.withResolvers();
     if (!signal.aborted) await this.#guard.settle();

@@ -177,7 +177,10 @@ export class TurnGuard {
     const event = payload.hook_event_name;
     if (refused && event !== 'UserPromptSubmit') this.#keep({ owesContinue: true });
     if (!refused && event === 'UserPromptSubmit')
-      this.#keep({ byHuman: this.#active && !isNotice(payload) && !this.#pane.pilot.isOwnPrompt(payload), owesContinue: false });
+      this.#keep({
+        byHuman: this.#active && !isNotice(payload) && !this.#pane.pilot.isOwnPrompt(payload),
+        owesContinue: false,
+      });
     if (refused && event === 'UserPromptSubmit') this.#pane.pilot.fromUnansweredPrompt(payload);
     else this.#pane.pilot.fromSpool(payload);
   }

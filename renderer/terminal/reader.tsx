@@ -26,7 +26,11 @@ export function Reader({ loop: { name, held } }: { loop: LoopStatus }): ReactNod
       {held?.reason === 'dialog' && (
         <div className="strip key-pad" role="group" aria-label="Answer the dialog">
           {KEYS.map(([key, label]) => (
-            <button key={key} aria-label={key} onClick={() => void run('pane.press', { name, key, seen: screen ?? '' })}>
+            <button
+              key={key}
+              aria-label={key}
+              onClick={() => void run('pane.press', { name, key, seen: screen ?? '' })}
+            >
               {label}
             </button>
           ))}

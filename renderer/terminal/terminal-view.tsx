@@ -130,7 +130,11 @@ export function TerminalView({ loop }: { loop: LoopStatus }): ReactNode {
       )}
       {!narrow && ended?.why === 'elsewhere' && (
         <div className="strip">
-          <p className="muted">{shy ? 'This pane is in your own tmux, so here it is only shown.' : 'Another window has this terminal, so here it is only shown.'}</p>
+          <p className="muted">
+            {shy
+              ? 'This pane is in your own tmux, so here it is only shown.'
+              : 'Another window has this terminal, so here it is only shown.'}
+          </p>
           <button onClick={attachHere}>Type here</button>
         </div>
       )}

@@ -12,7 +12,9 @@ export const paneChannels = {
   /** The scrollback and the screen; for a stopped loop, its last words. */
   'pane.history': question<string>()(oneLoop),
   /** With `seen`, Enter is pressed only if the pane still shows that. */
-  'pane.press': command(z.strictObject({ name: loopName, key: paneKeySchema, seen: z.string().max(1_000_000).optional() })),
+  'pane.press': command(
+    z.strictObject({ name: loopName, key: paneKeySchema, seen: z.string().max(1_000_000).optional() }),
+  ),
 };
 
 export interface PaneEvents {

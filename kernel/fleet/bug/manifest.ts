@@ -18,6 +18,7 @@ export function manifestOf(name: string, at: string, entries: Entry[], extras: E
   const captures = extras.withPaneCaptures ? [] : ['pane captures (--with-pane-captures adds them)'];
   return [
     `claude-loop bug report for the loop ${name}, made at ${at}`,
+    'Format version 1',
     ...section('Included', listed(entries.filter(({ content }) => content !== null))),
     ...section('Could not be collected', listed(entries.filter(({ content }) => content === null))),
     ...section('Left out', [...ALWAYS_LEFT_OUT, ...captures]),

@@ -1,6 +1,7 @@
 // The fields that a bug report may copy. None of them can hold free text, and what is not named here stays out.
 import * as z from 'zod';
 import { capSchema, detectorSchema, outcomeSchema, simSchema } from '../../contract/goal-events.ts';
+import { causeSchema } from '../../contract/recovery.ts';
 
 /** Gives what may be copied of a value, or undefined for none of it. */
 export type Filter = (value: unknown) => unknown;
@@ -46,17 +47,7 @@ const kind = word('session', 'watch', 'goal');
 const state = word('boot', 'idle', 'busy', 'needs-you', 'recovering', 'limited', 'stopped');
 const afkMode = word('away', 'hold', 'forever');
 const cause = word('stopped', 'exited', 'crashed', 'killed', 'lost', 'terminated', 'finished');
-const trouble = word(
-  'transient',
-  'unknown',
-  'limit',
-  'paused',
-  'crash',
-  'auth',
-  'billing',
-  'context',
-  'fatal',
-);
+const trouble = word(...causeSchema.options);
 const source = word(
   'inbox',
   'check',

@@ -14,7 +14,6 @@ const letterSchema = z.object({
 export type Letter = z.infer<typeof letterSchema>;
 
 const episodeSchema = z.object({ sinceMs: z.number(), told: z.boolean(), loops: z.array(z.string()) });
-export type Episode = z.infer<typeof episodeSchema>;
 
 const recordSchema = z.object({
   version: z.literal(1),

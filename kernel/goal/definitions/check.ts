@@ -85,7 +85,8 @@ export function checkWritten<Written>(data: unknown, format: Format<Written>, re
     const [path, advice] = Object.entries(format.missing).find(([each]) => under(each)) ?? [];
     return refuse(path?.split('.') ?? key, `is missing. ${advice ?? 'Add it.'}`);
   }
-  const shown = typeof value === 'string' && value !== FUNCTION_MARK ? JSON.stringify(oneLine(value, 40)) : null;
+  const shown =
+    typeof value === 'string' && value !== FUNCTION_MARK ? JSON.stringify(oneLine(value, 40)) : null;
   const given = typeof value === 'number' ? String(value) : shown;
   return refuse(key, `${expectation(issue)}${given === null ? '' : `, not ${given}`}.`);
 }

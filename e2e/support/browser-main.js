@@ -1,5 +1,6 @@
 // A browser for the tests: the Chromium in Electron, with one phone-sized window, no preload and nothing of ours.
-const { app, BrowserWindow } = require('electron');
+import { app, BrowserWindow } from 'electron';
+import process from 'node:process';
 
 app.setPath('userData', process.env.BROWSER_PROFILE);
 app.whenReady().then(() => {
