@@ -1,9 +1,21 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const generated = ['**/node_modules/**', '**/target/**', 'dist/**', 'release/**'];
 
+/** These mostly wait on Claude's own timers, and would leave the machine idle if they ran last. */
+const PATIENT = /\/(?:auto-continue|limits|demo|supervision)\.test\.ts$/;
+
+class PatientFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => Number(!PATIENT.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: PatientFirst },
     projects: [
       {
         test: {

@@ -70,9 +70,9 @@ async function failuresOf(checks: readonly Check[]): Promise<string[]> {
   return failed;
 }
 
-/** The lanes run side by side, and then the `last` checks, which want the machine to themselves. */
-async function runChecks(last: readonly Check[], ...lanes: Check[][]): Promise<void> {
-  const failed = [...(await Promise.all(lanes.map(failuresOf))).flat(), ...(await failuresOf(last))];
+/** The lanes run side by side. */
+async function runChecks(...lanes: Check[][]): Promise<void> {
+  const failed = (await Promise.all(lanes.map(failuresOf))).flat();
   if (failed.length > 0) throw new Failure(`Failed: ${failed.join(', ')}.`);
   console.log('Passed.');
 }
@@ -85,10 +85,10 @@ await main(async () => {
     case 'all':
       await setUp(['core', 'app', 'test']);
       requireRustLinters();
-      return runChecks([unitTests, e2eTests], [...scriptLint, ...types], [...rustLint, rustTests]);
+      return runChecks([unitTests, e2eTests], [rustTests, ...rustLint, ...scriptLint, ...types]);
     case 'lint':
       requireRustLinters();
-      return runChecks([], scriptLint, rustLint);
+      return runChecks(scriptLint, rustLint);
     case 'types':
       return runChecks(types);
     case 'format':

@@ -13,7 +13,7 @@ export class Shell {
 
   constructor(world: World, installation = REPOSITORY) {
     this.world = world;
-    this.bin = join(installation === REPOSITORY ? world.dir : installation, 'bin');
+    this.bin = join(installation === REPOSITORY ? world.dir : installation, 'links');
     mkdirSync(this.bin, { recursive: true });
     symlinkSync(join(installation, 'dist', 'claude-loop.js'), join(this.bin, 'claude-loop'));
     symlinkSync(process.execPath, join(this.bin, 'node'));

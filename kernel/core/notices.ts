@@ -139,7 +139,7 @@ function goalFacts(
     const body = `${(detail ?? ending?.text ?? 'It has ended').replace(/\.$/, '')}. ${spent}`;
     facts.push({
       type: 'finished',
-      key: `${runId} finished ${iteration} ${budgetUsd}`,
+      key: `${runId} ${iteration} ${budgetUsd} finished`,
       title: OUTCOME_TITLES[outcome],
       body,
     });

@@ -1,16 +1,18 @@
 import { expect, test } from 'vitest';
 import { DEFAULT_CONFIG } from '../contract/config.ts';
-import { mayRestart, wantsAutostart } from './restart-policy.ts';
+import { sequelOf, wantsAutostart } from './restart-policy.ts';
 import { serviceFor } from './service.ts';
 
-test('a Claude that keeps crashing is given up on', () => {
-  const plate = { config: { ...DEFAULT_CONFIG, restart: 'on-failure' } };
-  const after = (...crashesAtMs: number[]) => mayRestart(plate, { crashesAtMs }, 3_600_000);
-  expect([after(3_599_000), after(...Array(5).fill(3_599_000)), after(...Array(5).fill(0))]).toEqual([
-    true,
-    false,
-    true,
-  ]);
+test('a Claude that keeps crashing is waited for ever longer, and then given up on', () => {
+  const plate = { kind: 'session', config: { ...DEFAULT_CONFIG, restart: 'on-failure' } };
+  const after = (count: number, atMs = 3_599_000) => {
+    const history = { crashesAtMs: [...Array(count - 1).fill(atMs), 3_599_000] };
+    const ending = { cause: 'crashed', text: 'It crashed' };
+    const sequel = sequelOf(plate, { ending, history, pilot: { sealed: true }, status: { outcome: null } }, 3_600_000);
+    return sequel.delayMs ?? sequel.kind;
+  };
+  expect([1, 2, 3, 4, 5].map((count) => after(count))).toEqual([0, 1000, 5000, 25_000, 'escalate']);
+  expect(after(5, 0)).toBe(0);
 });
 
 test('autostart is for what a shutdown ended, never for what the user stopped', () => {

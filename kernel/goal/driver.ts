@@ -216,9 +216,10 @@ export class GoalDriver implements Driver {
 
   #mayRequest(): boolean {
     const { governor } = this.#run;
-    this.#wantsTurn = !this.#run.held() && governor.startHold === null;
+    const free = !this.#run.held() && governor.startHold === null;
+    this.#wantsTurn = free;
     this.#demand();
-    if (!this.#wantsTurn || governor.hold !== null) return false;
+    if (!free || governor.hold !== null) return false;
     if (governor.permit() === null) return true;
     if (this.#run.books.ledger.flights.length === 0) governor.release();
     return false;

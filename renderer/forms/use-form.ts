@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { Reply } from '../../kernel/contract/bridge.ts';
 import type { Checked, FieldName, FormErrors, FormValues } from '../../kernel/contract/channels/forms.ts';
 
@@ -24,6 +24,8 @@ export function useForm(initial: FormValues, onEdit?: (values: FormValues) => vo
   const [values, setValues] = useState<FormValues>(initial);
   const [errors, setErrors] = useState<FormErrors>({});
   const [failure, setFailure] = useState<string | null>(null);
+  const [refusals, setRefusals] = useState<number>(0);
+  useEffect(focusFirstError, [refusals]);
 
   function set(field: FieldName, value: string): void {
     setValues((before) => ({ ...before, [field]: value }));
@@ -48,7 +50,7 @@ export function useForm(initial: FormValues, onEdit?: (values: FormValues) => vo
       setFailure(reply.ok ? null : reply.message);
       setErrors((reply.ok ? reply.value.errors : null) ?? {});
       if (reply.ok && reply.value.errors === null) return reply.value;
-      requestAnimationFrame(focusFirstError);
+      setRefusals((count) => count + 1);
       return null;
     },
   };
