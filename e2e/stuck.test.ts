@@ -12,7 +12,7 @@ test('a session that circles says so once, keeps its tools out of the journal, a
   const world = await createWorld();
   const loop = await world.start('circles');
   const notices = () =>
-    readFileSync(supervisorPaths(world.root).log, 'utf8').match(/circles looks stuck/g) ?? [];
+    readFileSync(supervisorPaths(world.root).log, 'utf8').match(/\[notice\] circles looks stuck/g) ?? [];
 
   world.steps.push(...Array.from({ length: 5 }, () => bash('ls private-name')), { text: 'I give up.' });
   await loop.send('look around');
