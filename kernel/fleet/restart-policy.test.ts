@@ -8,7 +8,11 @@ test('a Claude that keeps crashing is waited for ever longer, and then given up 
   const after = (count: number, atMs = 3_599_000) => {
     const history = { crashesAtMs: [...Array(count - 1).fill(atMs), 3_599_000] };
     const ending = { cause: 'crashed', text: 'It crashed' };
-    const sequel = sequelOf(plate, { ending, history, pilot: { sealed: true }, status: { outcome: null } }, 3_600_000);
+    const sequel = sequelOf(
+      plate,
+      { ending, history, pilot: { sealed: true }, status: { outcome: null } },
+      3_600_000,
+    );
     return sequel.delayMs ?? sequel.kind;
   };
   expect([1, 2, 3, 4, 5].map((count) => after(count))).toEqual([0, 1000, 5000, 25_000, 'escalate']);

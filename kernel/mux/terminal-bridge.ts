@@ -2,7 +2,7 @@ import { spawn } from 'node-pty';
 import { TERMINAL_ACK_CHARS } from '../contract/bridge.ts';
 
 /** Output stops being read above this backlog, so that a flood cannot bury a Ctrl-C. */
-export const PAUSE_ABOVE_CHARS = 100_000;
+export const PAUSE_ABOVE_CHARS = 30_000;
 /** Not below the viewer's batch, or the part that it has yet to acknowledge could stall us for ever. */
 export const RESUME_AT_CHARS = TERMINAL_ACK_CHARS;
 
