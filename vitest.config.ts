@@ -1,21 +1,25 @@
 import { defineConfig } from 'vitest/config';
-import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const generated = ['**/node_modules/**', '**/target/**', 'dist/**', 'release/**'];
 
-/** These mostly wait on Claude's own timers, and would leave the machine idle if they ran last. */
-const PATIENT = /\/(?:auto-continue|limits|demo|supervision)\.test\.ts$/;
+/** These kill and revive processes by the dozen, wait out Claude's own timers, or tour the whole window. */
+const SLOW = [
+  'e2e/{supervision,relaunch,health,goal-sigkill,goal-durability}.test.ts',
+  'e2e/{limits,auto-continue}.test.ts',
+  'e2e/{window-forms,window-goals,window-terminal,remote-phone}.test.ts',
+];
 
-class PatientFirst extends BaseSequencer {
-  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number => Number(!PATIENT.test(moduleId));
-    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
-  }
-}
+const endToEnd = {
+  testTimeout: 360_000,
+  hookTimeout: 180_000,
+  retry: 0,
+  // Much of their time is spent waiting.
+  maxWorkers: 4,
+  sequence: { groupOrder: 1 },
+};
 
 export default defineConfig({
   test: {
-    sequence: { sequencer: PatientFirst },
     projects: [
       {
         test: {
@@ -31,15 +35,11 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
-          exclude: [...generated, 'e2e/packages/**'],
-          testTimeout: 360_000,
-          hookTimeout: 180_000,
-          retry: 0,
-          // Most of their time is spent waiting.
-          maxWorkers: 4,
-          sequence: { groupOrder: 1 },
+          exclude: [...generated, 'e2e/packages/**', ...SLOW],
+          ...endToEnd,
         },
       },
+      { test: { name: 'slow', include: SLOW, ...endToEnd } },
       {
         test: {
           name: 'packages',

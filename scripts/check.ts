@@ -1,4 +1,4 @@
-// npm test, and its parts: npm run lint, typecheck, format, test:unit and test:e2e.
+// npm test, and its parts: npm run lint, typecheck, format, test:unit and test:e2e. Also test:slow.
 import { join } from 'node:path';
 import { Failure, main, run } from './bootstrap/process.js';
 import { electronPath } from './electron-path.ts';
@@ -42,10 +42,15 @@ const types: Check[] = [
 const rustTests: Check = ['Rust tests', () => cargo('test', '--locked')];
 const unitTests: Check = ['Unit tests', () => tool('vitest/vitest.mjs', 'run', '--project=unit', ...filters)];
 
-const e2eTests: Check = [
+const e2eTests = (...projects: ('e2e' | 'slow')[]): Check => [
   'End-to-end tests',
   () => {
-    const args = ['node_modules/vitest/vitest.mjs', 'run', '--project=e2e', ...filters];
+    const args = [
+      'node_modules/vitest/vitest.mjs',
+      'run',
+      ...projects.map((name) => `--project=${name}`),
+      ...filters,
+    ];
     const options = { cwd: root, env: { ...process.env, CLAUDE_LOOP_ELECTRON: electronPath() } };
     const isolated = loopbackOnly([process.execPath, ...args]);
     if (isolated) return run(...isolated, options);
@@ -85,7 +90,8 @@ await main(async () => {
     case 'all':
       await setUp(['core', 'app', 'test']);
       requireRustLinters();
-      return runChecks([unitTests, e2eTests], [rustTests, ...rustLint, ...scriptLint, ...types]);
+      await runChecks([unitTests, e2eTests('e2e')], [rustTests, ...rustLint, ...scriptLint, ...types]);
+      return console.log('The slow end-to-end tests are apart. Run them with: npm run test:slow');
     case 'lint':
       requireRustLinters();
       return runChecks(scriptLint, rustLint);
@@ -99,8 +105,9 @@ await main(async () => {
       await runSteps([systemStep(['core']), installScriptsStep()]);
       return runChecks([unitTests]);
     case 'e2e':
+    case 'slow':
       await setUp(['core', 'app', 'test']);
-      return runChecks([e2eTests]);
+      return runChecks([verb === 'slow' ? e2eTests('slow') : e2eTests('e2e', 'slow')]);
     default:
       throw new Failure(`No check "${verb}".`);
   }
