@@ -21,7 +21,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { name: everything, script: test }
+          - { name: npm test, script: test }
+          - { name: slow tests, script: 'test:slow' }
           - { name: tmux 3.6, script: 'test:tmux' }
           - { name: the proxy for macOS and Windows, script: 'check:ports' }
     steps:
