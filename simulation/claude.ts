@@ -113,7 +113,7 @@ export class Claude {
     turn.byHuman ||= author === 'human';
     if (author !== 'claude') this.#set({ draft: '' });
     if (running === null) this.#begin(turn, prompt);
-    const reply = await this.#gate(turn, { hook_event_name: 'UserPromptSubmit', prompt });
+    const reply = await this.#hook('UserPromptSubmit', { prompt });
     const blocked = reply.includes('"decision":"block"');
     if (blocked || reply.includes('"continue":false')) {
       this.#world.note('claude', 'drops the refused prompt');
@@ -144,7 +144,7 @@ export class Claude {
     const { dice, time } = world;
     const over = (): boolean => this.#turn !== turn;
     const stoppedBy = async (event: string, fields: Partial<HookPayload>): Promise<boolean> => {
-      const reply = await this.#gate(turn, { hook_event_name: event, ...fields });
+      const reply = await this.#hook(event, fields);
       if (!over() && reply.includes('"continue":false')) this.#end({ phase: 'done' });
       return over();
     };
@@ -233,17 +233,6 @@ export class Claude {
   #sendReading(): void {
     const { spentUsd } = this;
     this.#world.time.after(300, () => this.#world.hooks.statusLine(spentUsd));
-  }
-
-  /** After a human's Enter, and with no kernel to ask, nothing can tell the turn from one of theirs. */
-  async #gate(turn: Turn, payload: HookPayload): Promise<string> {
-    const world = this.#world;
-    const reply = await world.hooks.run(payload);
-    if (!turn.byHuman && world.config.budgetUsd !== null && world.hooks.failedOpen.has(payload)) {
-      world.count("capped turns that passed for a human's");
-      turn.byHuman = true;
-    }
-    return reply;
   }
 
   #hook(event: string, fields: Partial<HookPayload>): Promise<string> {

@@ -13,7 +13,9 @@ export class Disk {
   readonly journal: LoopEvent[] = [];
   readonly spool: { payload: HookPayload; refused: boolean }[] = [];
   inbox: Item[] = [];
-  marked = false;
+  readonly marks = { guarded: false, humanTurn: false };
+  /** The wall time of a human's Enter that no prompt has followed. */
+  enteredAtMs: number | null = null;
 
   get lastWake(): TypedWake | null {
     return this.journal.findLast((event) => event.type === 'wake.typed') ?? null;

@@ -4,12 +4,12 @@ import type { World } from './world.ts';
 const REPLY_TIMEOUT_MS = 2000;
 const GUARDED_TIMEOUT_MS = 5000;
 const RECONNECT_GAP_MS = 250;
+const ENTER_LIFE_MS = 30_000;
+const AUTOMATIC = /^(?:<task-notification>|\[loop )/;
 const REFUSABLE = ['UserPromptSubmit', 'PreToolUse', 'PostToolBatch'];
 
 /** A model of the proxy's `hook` and `status-line` modes, and of what can befall their messages. */
 export class Hooks {
-  /** The hooks that got no answer while the mark was down after a human's Enter, and so let Claude go on. */
-  readonly failedOpen = new WeakSet<HookPayload>();
   readonly #world: World;
 
   constructor(world: World) {
@@ -24,8 +24,11 @@ export class Hooks {
     world.note('hook', payload.hook_event_name);
     await time.sleep(dice.between(5, 60));
     const gates = REFUSABLE.includes(payload.hook_event_name);
-    const guarded = gates && disk.marked;
-    const afterEnter = !disk.marked && world.proxy.loweredMark;
+    const isPrompt = payload.hook_event_name === 'UserPromptSubmit';
+    const byHuman = isPrompt
+      ? this.#takeEnter() && !AUTOMATIC.test(payload.prompt ?? '')
+      : disk.marks.humanTurn;
+    const guarded = gates && disk.marks.guarded && !byHuman;
     const deadlineMs = time.nowMs + (guarded ? GUARDED_TIMEOUT_MS : REPLY_TIMEOUT_MS);
     const lost = world.strikes('lost hook');
     // A hook that never runs stops no request, so under a cap these three are lost only on their way.
@@ -37,7 +40,7 @@ export class Hooks {
     }
     if (reply !== null) return reply;
     world.note('hook', `${payload.hook_event_name} gets no answer, and is spooled`, { guarded });
-    if (afterEnter) this.failedOpen.add(payload);
+    if (isPrompt && byHuman && disk.marks.guarded) disk.marks.humanTurn = true;
     disk.spool.push({ payload, refused: guarded });
     time.after(5, () => world.kernel.drainSpool());
     return guarded ? '{"continue":false}' : '';
@@ -45,6 +48,13 @@ export class Hooks {
 
   statusLine(totalUsd: number): void {
     if (!this.#world.strikes('lost reading')) this.#world.kernel.fromStatusLine(totalUsd);
+  }
+
+  #takeEnter(): boolean {
+    const { disk, time } = this.#world;
+    const { enteredAtMs } = disk;
+    disk.enteredAtMs = null;
+    return enteredAtMs !== null && Math.abs(time.wallMs - enteredAtMs) < ENTER_LIFE_MS;
   }
 
   /** Null when the kernel is dead, dies, or answers too late. A message that is late still arrives. */

@@ -79,12 +79,8 @@ export class Kernel {
         waitFor: async (timeoutMs, condition) => {
           for (let waitedMs = 0; waitedMs < timeoutMs && !condition(); waitedMs += 100) await time.sleep(100);
         },
-        isMarked: () => disk.marked,
-        setMarked: (marked) =>
-          this.#write(() => {
-            disk.marked = marked;
-            if (marked) world.proxy.loweredMark = false;
-          }),
+        isMarked: (mark) => disk.marks[mark],
+        setMarked: (mark, marked) => this.#write(() => (disk.marks[mark] = marked)),
       },
     );
   }
@@ -210,8 +206,8 @@ export class Kernel {
     const { claude, proxy, dice } = this.#world;
     const owed = offerSource(
       'limits',
-      () => (this.history.purse.owesContinue ? 'Continue. A limit paused your work.' : null),
-      () => this.remember({ purse: { ...this.history.purse, owesContinue: false } }),
+      () => this.#guard.owed,
+      () => this.#guard.owedDelivered(),
     );
     return {
       clock: this.#clock,

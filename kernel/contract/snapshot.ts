@@ -39,6 +39,8 @@ export const purseSchema = z.object({
   owesContinue: z.boolean().default(false),
   /** Notices from background tasks that were refused meanwhile. */
   refusedNotices: z.string().default(''),
+  /** Of the wake whose first request is the last one reserved. */
+  permittedNonce: z.string().nullable().default(null),
 });
 export type Purse = z.infer<typeof purseSchema>;
 

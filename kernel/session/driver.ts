@@ -103,7 +103,7 @@ export class SessionDriver implements Driver {
       dress: this.#sources.dress,
     };
     this.#pane = new PanePilot(shell, ports, DEFAULT_PATIENCE);
-    this.#guard = new TurnGuard(shell, plate, this.#pane, guardPorts(paths.guarded));
+    this.#guard = new TurnGuard(shell, plate, this.#pane, guardPorts(paths));
     this.seat = new SessionSeat(shell, this.#pane, this.#guard);
     this.#bar = new BarPainter(this.#tmux, { afkKey: this.#pane.pilot.attendance.keyLabel, colours: config });
     this.#stuck = new StuckWatch(

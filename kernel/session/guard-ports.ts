@@ -1,13 +1,15 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import type { LoopPaths } from '../store/paths.ts';
 import { pollFor } from '../store/waiting.ts';
 import type { GuardPorts } from './turn-guard.ts';
 
-/** The real clock, and the file that hooks look for. */
-export function guardPorts(markPath: string): GuardPorts {
+/** The real clock, and the files that hooks look for. */
+export function guardPorts(paths: LoopPaths): GuardPorts {
   return {
     monotonicMs: () => performance.now(),
     waitFor: pollFor,
-    isMarked: () => existsSync(markPath),
-    setMarked: (marked) => (marked ? writeFileSync(markPath, '') : rmSync(markPath, { force: true })),
+    isMarked: (mark) => existsSync(paths[mark]),
+    setMarked: (mark, marked) =>
+      marked ? writeFileSync(paths[mark], '', { mode: 0o600 }) : rmSync(paths[mark], { force: true }),
   };
 }

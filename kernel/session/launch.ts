@@ -177,7 +177,8 @@ export function planLaunch(paths: LoopPaths, spec: SessionSpec): Launch {
   const run = async (whole = (session: SessionPlate): Plate => session): Promise<void> => {
     mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
     for (const socket of [paths.socket, paths.tmuxSocket]) prepareSocketFolder(socket);
-    for (const stale of [paths.spool, paths.guarded]) rmSync(stale, { recursive: true, force: true });
+    for (const stale of [paths.spool, paths.guarded, paths.humanTurn])
+      rmSync(stale, { recursive: true, force: true });
     writeAtomic(paths.settings, settings.json);
     copyPings();
     writePlate(paths, whole(plate));

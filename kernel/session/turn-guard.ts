@@ -12,21 +12,23 @@ import {
   withEstimate,
   withRequest,
 } from '../core/limits/purse.ts';
-import { clip } from '../core/text.ts';
+import { clip, noncesIn } from '../core/text.ts';
 import { refusal } from '../loop/hook-replies.ts';
 import type { PanePilot } from '../loop/pane-pilot.ts';
 import type { SeatRules } from '../loop/seat.ts';
 import type { KernelShell } from '../loop/shell.ts';
+
+/** While `guarded` is there, a hook that finds no kernel ends the turn, unless that is a human's. */
+export type Mark = 'guarded' | 'humanTurn';
 
 /** The time and the disk, handed in so that the guard also runs in the simulation. */
 export interface GuardPorts {
   monotonicMs(): number;
   /** Settles once the condition holds, or the time is up. */
   waitFor(timeoutMs: number, condition: () => boolean): Promise<unknown>;
-  /** While the mark is there, a hook that finds no kernel ends the turn. */
-  isMarked(): boolean;
+  isMarked(mark: Mark): boolean;
   /** Throws when the disk refuses. */
-  setMarked(marked: boolean): void;
+  setMarked(mark: Mark, marked: boolean): void;
 }
 
 type Shell = Pick<KernelShell, 'history' | 'remember' | 'record' | 'commit' | 'publish'>;
@@ -176,6 +178,7 @@ export class TurnGuard {
   spooled(payload: HookPayload, refused: boolean): void {
     const event = payload.hook_event_name;
     if (refused && event !== 'UserPromptSubmit') this.#keep({ owesContinue: true });
+    if (refused && isNotice(payload)) this.#oweNotice(payload);
     if (!refused && event === 'UserPromptSubmit')
       this.#keep({
         byHuman: this.#active && !isNotice(payload) && !this.#pane.pilot.isOwnPrompt(payload),
@@ -209,10 +212,14 @@ export class TurnGuard {
   }
 
   mark(): void {
-    const wanted = this.#active && !this.#purse.byHuman;
-    if (wanted === this.#ports.isMarked()) return;
+    this.#setMark('humanTurn', this.#active && this.#purse.byHuman);
+    this.#setMark('guarded', this.#active);
+  }
+
+  #setMark(mark: Mark, wanted: boolean): void {
+    if (wanted === this.#ports.isMarked(mark)) return;
     try {
-      this.#ports.setMarked(wanted);
+      this.#ports.setMarked(mark, wanted);
     } catch {
       // The disk is full, and then no request is permitted either.
     }
@@ -265,22 +272,22 @@ export class TurnGuard {
     this.#keep({ byHuman, submits: count });
     this.mark();
     this.cut = null;
-    if (!byHuman && this.#active) {
+    const nonce = isNotice(payload) ? null : (noncesIn(payload.prompt ?? '')[0] ?? null);
+    // A hook asks again when its answer is lost. The wake may have left its queue, so the answer must not change.
+    const permitted = nonce !== null && nonce === this.#purse.permittedNonce;
+    if (!byHuman && this.#active && !permitted) {
       // A notice from background work belongs to a turn that has had its place.
       const midTurn = pilot.witness.activity === 'background';
       if (!ours && !midTurn) governor.demand('ready');
       this.cut =
-        this.capHold ?? (ours || midTurn ? governor.startHold : governor.hold) ?? (await this.#permit());
+        this.capHold ?? (ours || midTurn ? governor.startHold : governor.hold) ?? (await this.#permit(nonce));
     }
     // Claude does not repeat a prompt of its own, and a refusal ends what recovery was waiting to do.
     const owed = this.cut !== null && (!ours || recovery.memory.phase !== 'well' || this.#purse.owesContinue);
     this.#keep({ owesContinue: owed });
     if (this.cut === null) return null;
     if (!ours && recovery.memory.trouble?.cause === 'limit') recovery.nativeContinueRefused();
-    if (isNotice(payload))
-      this.#keep({
-        refusedNotices: clip(`${this.#purse.refusedNotices}\n${payload.prompt ?? ''}`, NOTICES_CHARS_MAX),
-      });
+    if (isNotice(payload)) this.#oweNotice(payload);
     this.#shell.record({ type: 'prompt.refused', reason: this.cut.reason });
     // Blocked, a typed prompt comes back as a draft: ours must not, and one that we took for Claude's own must.
     return ours
@@ -288,13 +295,22 @@ export class TurnGuard {
       : JSON.stringify({ decision: 'block', reason: this.cut.text });
   }
 
+  /** Claude does not repeat a notice, so the next continue carries it. */
+  #oweNotice({ prompt = '' }: HookPayload): void {
+    const refusedNotices = clip(`${this.#purse.refusedNotices}\n${prompt}`, NOTICES_CHARS_MAX);
+    this.#keep({ owesContinue: true, refusedNotices });
+  }
+
   /** Lets one request go out, once it is on the disk. */
-  async #permit(): Promise<Hold | null> {
+  async #permit(permittedNonce: string | null = null): Promise<Hold | null> {
     const held = this.capHold ?? this.#pane.governor.permit();
     if (held !== null) return held;
     const capped = this.#capped;
-    this.#keep({ ...withRequest(this.#purse), headroomUsd: capped ? this.#headroomUsd : 0 });
-    if (capped && !this.#shell.commit()) return hold('disk', 'Its spend cannot be written. Free some space.');
+    this.#keep({ ...withRequest(this.#purse), headroomUsd: capped ? this.#headroomUsd : 0, permittedNonce });
+    if (capped && !this.#shell.commit()) {
+      this.#keep({ permittedNonce: null });
+      return hold('disk', 'Its spend cannot be written. Free some space.');
+    }
     await this.rules?.permitted();
     return null;
   }

@@ -78,6 +78,7 @@ const LOOP_FILES = {
   polls: 'polls.log',
   ledger: 'ledger.json',
   guarded: 'guarded',
+  humanTurn: 'human-turn',
   flights: 'flights',
   worktrees: 'worktrees',
   mcpConfig: 'mcp.json',

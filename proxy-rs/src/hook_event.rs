@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 pub const MAX_PAYLOAD_BYTES: usize = 32 * 1024 * 1024;
 
+const WAKE_TAG: &str = "[loop ";
 const STOP: &str = r#"{"continue":false,"stopReason":"The loop's kernel does not answer."}"#;
 /// With `continue` alone the tool would still run.
 pub const DENY_AND_STOP: &str = concat!(
@@ -50,9 +51,21 @@ impl<'a> HookEvent<'a> {
         self.payload.contains_key("tool_name")
     }
 
+    pub fn is_prompt(&self) -> bool {
+        self.raw("hook_event_name") == r#""UserPromptSubmit""#
+    }
+
+    /// A background task's notice or a wake, which no Enter makes a human's. Claude wraps a long wake.
+    pub fn is_automatic_prompt(&self) -> bool {
+        let prompt = self.raw("prompt").trim_start_matches('"');
+        prompt.starts_with("<task-notification>")
+            || prompt.starts_with(WAKE_TAG)
+            || (prompt.contains("<pasted_content") && prompt.contains(WAKE_TAG))
+    }
+
     /// What ends the turn here. `None` for an event that neither a tool nor a request waits on.
     pub fn refusal(&self) -> Option<&'static str> {
-        match self.payload.get("hook_event_name")?.get() {
+        match self.raw("hook_event_name") {
             r#""PreToolUse""# => Some(DENY_AND_STOP),
             r#""PostToolBatch""# | r#""UserPromptSubmit""# => Some(STOP),
             _ => None,
@@ -69,5 +82,10 @@ impl<'a> HookEvent<'a> {
         self.payload.remove("tool_response");
         self.payload.remove("tool_calls");
         self.to_json()
+    }
+
+    /// A field as JSON text; empty if it is missing.
+    fn raw(&self, field: &str) -> &str {
+        self.payload.get(field).map_or("", |value| value.get())
     }
 }

@@ -16,5 +16,6 @@ pub mod quoting;
 pub mod relay;
 #[cfg(unix)]
 mod unix;
+mod untold;
 #[cfg(windows)]
 mod windows;

@@ -18,7 +18,7 @@ pub struct Report {
     pub message: Option<String>,
 }
 
-/// In rising rank: a read that holds several kinds is told as the highest.
+/// In rising rank: several kinds that are told together are told as the highest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum InputKind {

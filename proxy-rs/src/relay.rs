@@ -10,6 +10,7 @@ use crate::keys::KeySpec;
 use crate::output::{Found, QUERY_ANSWER, Scanner};
 use crate::protocol::{self, Counters, Injection, InputKind, Refusal, Report, ToKernel};
 use crate::quiet::QuietTimer;
+use crate::untold::UntoldInput;
 
 /// With this much input waiting for the child, more is left in the terminal.
 const MAX_QUEUED_INPUT_BYTES: usize = 2 * 1024 * 1024;
@@ -33,6 +34,7 @@ pub struct Relay {
     parser: Parser,
     scanner: Scanner,
     quiet: QuietTimer,
+    untold: UntoldInput,
     counters: Counters,
     submits: u64,
     report: Option<Report>,
@@ -53,6 +55,7 @@ impl Relay {
             parser: Parser::new(afk_key),
             scanner: Scanner::default(),
             quiet: QuietTimer::default(),
+            untold: UntoldInput::default(),
             counters: Counters::default(),
             submits: 0,
             report: None,
@@ -103,6 +106,7 @@ impl Relay {
                 Found::Query => self.owed_answers = MAX_OWED_ANSWERS.min(self.owed_answers + 1),
                 Found::Report(report) if self.report.as_ref() == Some(&report) => {}
                 Found::Report(report) => {
+                    self.tell_input();
                     self.counters.report += 1;
                     self.report = Some(report.clone());
                     self.to_kernel.push(ToKernel::Report { report, counters: self.counters });
@@ -126,7 +130,7 @@ impl Relay {
                 // An empty injection has ended already.
                 self.child_took(0);
             }
-            Err(refusal) => self.to_kernel.push(ToKernel::Injected { id, refused: Some(refusal) }),
+            Err(refusal) => self.tell(ToKernel::Injected { id, refused: Some(refusal) }),
         }
     }
 
@@ -142,7 +146,7 @@ impl Relay {
         }
         if let Some(Injecting { id, .. }) = self.injecting.take_if(|injecting| injecting.remaining_bytes == 0)
         {
-            self.to_kernel.push(ToKernel::Injected { id, refused: None });
+            self.tell(ToKernel::Injected { id, refused: None });
         }
         self.queue_answers();
     }
@@ -154,23 +158,37 @@ impl Relay {
     /// When `tick` or `terminal_silent` next has work.
     pub fn deadline(&self) -> Option<Instant> {
         let parser = self.parser.deadline().filter(|_| self.wants_input());
-        parser.into_iter().chain(self.quiet.deadline()).min()
+        [parser, self.quiet.deadline(), self.untold.deadline()].into_iter().flatten().min()
     }
 
     pub fn tick(&mut self, now: Instant) {
+        if self.untold.deadline().is_some_and(|deadline| deadline <= now) {
+            self.tell_input();
+        }
         if self.quiet.fire(now) {
-            self.to_kernel.push(ToKernel::Output);
+            self.tell(ToKernel::Output);
+        }
+    }
+
+    /// No message overtakes the input that came before it.
+    fn tell(&mut self, message: ToKernel) {
+        self.tell_input();
+        self.to_kernel.push(message);
+    }
+
+    fn tell_input(&mut self) {
+        if let Some(kind) = self.untold.take() {
+            self.to_kernel.push(ToKernel::Input { kind, counters: self.counters, submits: self.submits });
         }
     }
 
     fn accept(&mut self, parsed: Parsed, now: Instant) {
         let mut highest = None;
-        // Keeps the one input message in order with the AFK presses around it.
-        let mut message_index = 0;
+        let submits_before = self.submits;
         for verdict in parsed.verdicts {
             let kind = match verdict {
                 Verdict::Afk => {
-                    self.to_kernel.push(ToKernel::Afk);
+                    self.tell(ToKernel::Afk);
                     continue;
                 }
                 Verdict::Key | Verdict::Submit => InputKind::Key,
@@ -181,11 +199,11 @@ impl Relay {
             self.counters.input += 1;
             self.submits += u64::from(verdict == Verdict::Submit);
             highest = highest.max(Some(kind));
-            message_index = self.to_kernel.len();
+            self.untold.add(kind, now);
         }
-        if let Some(kind) = highest {
-            let message = ToKernel::Input { kind, counters: self.counters, submits: self.submits };
-            self.to_kernel.insert(message_index, message);
+        // The kernel must know of an Enter before the hook of its prompt.
+        if self.submits != submits_before {
+            self.tell_input();
         }
         self.to_child.extend(parsed.bytes);
         if highest.is_some() || parsed.pasted {

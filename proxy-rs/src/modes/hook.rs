@@ -6,6 +6,7 @@ use std::process;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::marks::Marks;
 use super::socket::{self, Progress, Received};
 use super::state_dir::{self, MAX_SPOOLED_FILES, MAX_SPOOLED_FILES_FOR_TOOLS};
 use crate::args::KernelPaths;
@@ -29,7 +30,7 @@ pub fn hook(kernel: &KernelPaths) -> i32 {
 fn relay_hook(kernel: &KernelPaths) -> io::Result<()> {
     let since_epoch = state_dir::since_epoch();
     let stdin = read_stdin();
-    let guarded = state_dir::is_guarded(&kernel.state_dir);
+    let marks = Marks(&kernel.state_dir);
     let json = String::from_utf8_lossy(&stdin);
     let whole = stdin.len() <= MAX_PAYLOAD_BYTES;
     let event = whole.then(|| HookEvent::new("hook", &json, since_epoch, process::id())).flatten();
@@ -37,15 +38,24 @@ fn relay_hook(kernel: &KernelPaths) -> io::Result<()> {
         // Claude would report a broken pipe.
         io::copy(&mut io::stdin(), &mut io::sink())?;
         // What cannot be read may be a tool call.
-        return if guarded { print(DENY_AND_STOP) } else { Ok(()) };
+        return if marks.guarded() && !marks.human_turn() { print(DENY_AND_STOP) } else { Ok(()) };
     };
-    let refusal = event.refusal().filter(|_| guarded);
+    // A prompt begins a turn, so what is marked of the last one says nothing about it.
+    let by_human = if event.is_prompt() {
+        marks.take_enter() && !event.is_automatic_prompt()
+    } else {
+        marks.human_turn()
+    };
+    let refusal = event.refusal().filter(|_| !by_human && marks.guarded());
     let reply = match refusal {
         Some(_) => insist(&kernel.socket, &event.to_json()),
         None => ask(&kernel.socket, event.to_json(), REPLY_TIMEOUT),
     };
     if let Ok(stdout) = reply {
         return print(&stdout);
+    }
+    if by_human && event.is_prompt() {
+        marks.begin_human_turn();
     }
     print(refusal.unwrap_or_default())?;
     event.refused = refusal.is_some();

@@ -2,6 +2,7 @@
 
 mod hook;
 mod link;
+mod marks;
 mod pump;
 mod run;
 mod socket;

@@ -7,7 +7,7 @@ use std::process;
 use std::time::{Duration, Instant};
 
 use super::link::Link;
-use super::state_dir;
+use super::marks::Marks;
 use crate::os::{Child, Signals, Terminal, wait};
 use crate::protocol::{FromKernel, ToKernel};
 use crate::relay::{Relay, Unread};
@@ -193,11 +193,11 @@ impl<'a> Pump<'a> {
 
     fn tell_kernel(&mut self) {
         for message in self.relay.take_messages() {
-            // What follows a human's Enter is theirs, and must not be refused for want of a kernel.
+            // The prompt that follows a human's Enter must not be refused for want of a kernel.
             match message {
                 ToKernel::Input { submits, .. } if submits != self.submits => {
                     self.submits = submits;
-                    state_dir::unguard(self.state_dir);
+                    Marks(self.state_dir).note_enter();
                 }
                 _ => {}
             }

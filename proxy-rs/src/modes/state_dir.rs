@@ -1,7 +1,7 @@
 //! What the proxy leaves in a loop's folder. It never creates that folder: a late hook must not
 //! bring a removed loop back.
 
-use std::fs::{self};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process;
@@ -13,19 +13,11 @@ pub const MAX_SPOOLED_FILES: usize = 10_000;
 /// Tool events are many and matter least, so they stop first.
 pub const MAX_SPOOLED_FILES_FOR_TOOLS: usize = 2_000;
 
+const SPOOL_VERSION: u32 = 1;
 const ALIVE_FILE: &str = "proxy-alive";
 
 pub fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
-
-/// Whether the kernel has marked the turn as one that must not go on without it.
-pub fn is_guarded(state_dir: &Path) -> bool {
-    state_dir.join("guarded").exists()
-}
-
-pub fn unguard(state_dir: &Path) {
-    let _ = fs::remove_file(state_dir.join("guarded"));
 }
 
 pub fn spool_event(state_dir: &Path, id: &str, json: &str, max_files: usize) -> io::Result<()> {
@@ -36,11 +28,16 @@ pub fn spool_event(state_dir: &Path, id: &str, json: &str, max_files: usize) -> 
     if spooled.take(max_files).count() == max_files {
         return Ok(());
     }
-    write_atomically(&spool, &format!("{id}.json"), json)
+    write_atomically(&spool, &format!("{id}.json"), &versioned(json))
 }
 
 pub fn spool_status_line(state_dir: &Path, json: &str) -> io::Result<()> {
-    write_atomically(&spool_folder(state_dir)?, "status-line.json", json)
+    write_atomically(&spool_folder(state_dir)?, "status-line.json", &versioned(json))
+}
+
+/// `object` has at least one field.
+fn versioned(object: &str) -> String {
+    object.replacen('{', &format!(r#"{{"version":{SPOOL_VERSION},"#), 1)
 }
 
 fn spool_folder(state_dir: &Path) -> io::Result<PathBuf> {

@@ -2,6 +2,7 @@ use std::fs;
 use std::io::{Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -90,6 +91,42 @@ fn with_no_kernel_a_guarded_turn_is_ended_and_its_tool_denied() {
     assert_eq!((refused.len(), refused.iter().filter(|refused| **refused).count()), (4, 3));
 }
 
+fn prompt(folder: &Folder, text: &str) -> Child {
+    start(
+        &mut folder.command("hook"),
+        &json!({"hook_event_name": "UserPromptSubmit", "prompt": text}).to_string(),
+    )
+}
+
+#[test]
+fn with_no_kernel_one_enter_lets_one_prompt_and_its_tools_through() {
+    let folder = guarded_folder();
+    let (_proxy, mut terminal) = Proxy::raw(&folder, "exec cat");
+    terminal.send("\r");
+    folder.wait_for_file("entered");
+    assert_eq!(stdout_of(prompt(&folder, "What does [loop ab12] mean?")), "");
+    run_silently(&folder, "hook", r#"{"hook_event_name":"PreToolUse"}"#);
+    assert!(stdout_of(prompt(&folder, "Continue")).contains(r#""continue":false"#));
+}
+
+#[test]
+fn enter_vouches_for_no_wake_notice_or_late_prompt_and_frees_no_running_turn() {
+    let entered = |age: Duration| {
+        let folder = guarded_folder();
+        fs::File::create(folder.path("entered")).unwrap().set_modified(SystemTime::now() - age).unwrap();
+        folder
+    };
+    let [wake, long_wake, notice, late, tool] = [0, 0, 0, 60, 0].map(Duration::from_secs).map(entered);
+    let hooks = [
+        prompt(&wake, "[loop ab12] Go on"),
+        prompt(&long_wake, "<pasted_content id=1>[loop ab12] Go on"),
+        prompt(&notice, "<task-notification>Done"),
+        prompt(&late, "Continue"),
+        start(&mut tool.command("hook"), r#"{"hook_event_name":"PreToolUse"}"#),
+    ];
+    assert_eq!(hooks.map(|hook| stdout_of(hook).contains(r#""continue":false"#)), [true; 5]);
+}
+
 #[test]
 fn a_guarded_hook_takes_the_reply_of_the_next_kernel() {
     wait_for("a reply in time", || {
@@ -110,7 +147,7 @@ fn a_guarded_hook_takes_the_reply_of_the_next_kernel() {
 
 #[test]
 fn a_hook_that_gets_no_reply_is_spooled_under_the_same_id() {
-    let (sent, spooled) = wait_for("the hook to be heard", || {
+    let (mut sent, spooled) = wait_for("the hook to be heard", || {
         let folder = Folder::new();
         let kernel = Kernel::listen(&folder);
         let child = start(&mut folder.command("hook"), r#"{"n":1}"#);
@@ -119,6 +156,7 @@ fn a_hook_that_gets_no_reply_is_spooled_under_the_same_id() {
         assert_eq!(stdout_of(child), "");
         Some((sent?, folder.spooled()))
     });
+    sent["version"] = json!(1);
     assert_eq!(spooled[0].1, sent);
 }
 

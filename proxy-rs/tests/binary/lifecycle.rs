@@ -28,7 +28,7 @@ fn the_exit_is_spooled_when_the_kernel_is_absent_or_hung() {
         let _kernel = hung.then(|| Kernel::listen(&folder));
         let (mut proxy, mut terminal) = Proxy::raw(&folder, "exit 3");
         assert_eq!(proxy.finish(&mut terminal), Some(3));
-        assert_eq!(folder.spooled()[0].1, json!({"type": "proxy.exit", "code": 3}));
+        assert_eq!(folder.spooled()[0].1, json!({"version": 1, "type": "proxy.exit", "code": 3}));
     }
 }
 

@@ -26,13 +26,46 @@ fn inject(relay: &mut Relay, input: u64) -> Option<Refusal> {
 }
 
 #[test]
-fn a_read_is_one_message_of_its_highest_kind_in_order_with_afk() {
+fn input_is_told_a_moment_later_as_its_highest_kind_and_in_order_with_afk() {
     let (mut relay, now) = start();
     let input = |kind, input| ToKernel::Input { kind, counters: Counters { input, report: 0 }, submits: 0 };
     relay.terminal_sent(b"\x1b[20~\x1b[27u\x1b[<0;1;1M", now);
-    assert_eq!(relay.take_messages(), [ToKernel::Afk, input(InputKind::Escape, 2)]);
+    assert_eq!(relay.take_messages(), [ToKernel::Afk]);
+    relay.tick(relay.deadline().unwrap());
+    assert_eq!(relay.take_messages(), [input(InputKind::Escape, 2)]);
     relay.terminal_sent(b"a\x1b[27u\x1b[20~", now);
     assert_eq!(relay.take_messages(), [input(InputKind::Key, 4), ToKernel::Afk]);
+}
+
+#[test]
+fn steady_typing_does_not_put_off_the_telling() {
+    let (mut relay, start) = start();
+    let mut told_at_ms = Vec::new();
+    for ms in (0..120).step_by(10) {
+        let now = start + Duration::from_millis(ms);
+        relay.terminal_sent(b"a", now);
+        relay.tick(now);
+        told_at_ms.extend(relay.take_messages().iter().map(|_| ms));
+    }
+    assert_eq!(told_at_ms, [50, 110]);
+}
+
+#[test]
+fn enter_is_told_at_once_and_a_key_before_any_report_or_refusal() {
+    let (mut relay, now) = start();
+    relay.terminal_sent(b"a\r", now);
+    assert!(matches!(relay.take_messages()[..], [ToKernel::Input { submits: 1, .. }]));
+    relay.terminal_sent(b"a", now);
+    relay.child_sent(b"\x1b]7501;state=idle\x07", now);
+    assert!(matches!(relay.take_messages()[..], [ToKernel::Input { .. }, ToKernel::Report { .. }]));
+    relay.terminal_sent(b"a", now);
+    write_all(&mut relay);
+    let injection = Injection { counters: Counters { input: 3, report: 1 }, paste: None, keys: "go".into() };
+    relay.inject("1".into(), Some(&injection), Unread::default());
+    assert!(matches!(
+        relay.take_messages()[..],
+        [ToKernel::Input { .. }, ToKernel::Injected { refused: Some(Refusal::Input), .. }]
+    ));
 }
 
 #[test]

@@ -1,0 +1,53 @@
+//! Empty files in a loop's folder, from which a hook that reaches no kernel knows whether to end the turn.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crate::os;
+
+/// The kernel's: autonomous work must not go on without it.
+const GUARDED: &str = "guarded";
+/// The running turn is a human's, and is exempt.
+const HUMAN_TURN: &str = "human-turn";
+/// A human has pressed Enter, and no prompt has followed yet.
+const ENTERED: &str = "entered";
+/// Enter also answers dialogs, and a prompt that comes much later is not its doing.
+const ENTER_LIFE: Duration = Duration::from_secs(30);
+
+pub struct Marks<'a>(pub &'a Path);
+
+impl Marks<'_> {
+    pub fn guarded(&self) -> bool {
+        self.0.join(GUARDED).exists()
+    }
+
+    pub fn human_turn(&self) -> bool {
+        self.0.join(HUMAN_TURN).exists()
+    }
+
+    pub fn begin_human_turn(&self) {
+        self.touch(HUMAN_TURN);
+    }
+
+    pub fn note_enter(&self) {
+        self.touch(ENTERED);
+    }
+
+    /// Whether Enter was pressed just now. One press vouches for one prompt.
+    pub fn take_enter(&self) -> bool {
+        let path = self.0.join(ENTERED);
+        let pressed_at = fs::metadata(&path).and_then(|metadata| metadata.modified());
+        let fresh =
+            pressed_at.is_ok_and(|at| at.elapsed().unwrap_or_else(|ahead| ahead.duration()) < ENTER_LIFE);
+        fs::remove_file(path).is_ok() && fresh
+    }
+
+    /// A mark that cannot be written leaves the hooks strict, which is the safe side.
+    fn touch(&self, name: &str) {
+        if self.guarded() {
+            let _ = os::create_private_file(&self.0.join(name))
+                .and_then(|file| file.set_modified(SystemTime::now()));
+        }
+    }
+}
