@@ -51,6 +51,10 @@ export class Wording {
     );
   }
 
+  isReworded(slot: string): boolean {
+    return own(this.#options.prompts, slot) !== undefined;
+  }
+
   /** The user's wording of a slot, or else `fallback`, rendered. */
   slot(name: string, values: Values, fallback = ''): string {
     return this.fill(this.#template(name) ?? fallback, values);

@@ -56,7 +56,9 @@ export class Accountant {
     const atMs = this.#clock.timeOf(event);
     this.#time.see(event, atMs);
     if (event.type === 'presence') this.#afkMode ??= event.mode;
-    if (atMs > this.#period.fromMs) this.#tally.see(event, iso(atMs));
+    // Writing a time out costs more than the rest of an event, and nearly every stamp is right as it is.
+    if (atMs > this.#period.fromMs)
+      this.#tally.see(event, atMs === Date.parse(event.at) ? event.at : iso(atMs));
   }
 
   close(): Account {

@@ -80,7 +80,7 @@ export class BacklogSource implements Source {
     await this.next.refresh();
     const next = this.next.value;
     if (next === null || next === 'nothing' || link.client === null || this.waiting() !== true) return null;
-    const values = { ...(await link.client.context()), ...backlogValues(next.ticket, config.agent) };
+    const values = { ...(await link.client.context(wording)), ...backlogValues(next.ticket, config.agent) };
     return { source: this.name, ref: next.ref, text: ticketWake(wording, values) };
   }
 

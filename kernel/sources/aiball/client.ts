@@ -11,7 +11,7 @@ import {
   unreadSchema,
 } from '../../contract/aiball.ts';
 import type { Config } from '../../contract/config.ts';
-import { quoted, type Values } from '../../core/wording.ts';
+import { quoted, type Values, type Wording } from '../../core/wording.ts';
 import { BusWire } from './bus-wire.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { Daemon } from './probe.ts';
@@ -84,11 +84,13 @@ export class AiballClient {
   }
 
   /** The placeholders that every wake has. One that cannot be had is empty. */
-  async context(): Promise<Values> {
+  async context(wording: Wording): Promise<Values> {
     const { project } = this.#config;
+    // The built-in words have no counts, and the landscape is the daemon's dearest answer.
+    const counted = wording.isReworded('wake_master');
     const [pings, landscape, consumer, standing] = await Promise.all([
-      this.pingCount().catch(() => 0),
-      this.landscape().catch(() => null),
+      counted ? this.pingCount().catch(() => 0) : 0,
+      counted ? this.landscape().catch(() => null) : null,
       this.#read('consumer.get', this.#me, consumerSchema).catch(() => null),
       this.#read('project.standing_prompt', { project }, standingPromptSchema).catch(() => null),
     ]);

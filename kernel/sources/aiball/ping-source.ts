@@ -19,6 +19,9 @@ export interface AiballSourceOptions extends Keeper {
   changed: () => void;
 }
 
+/** An answer this young is the one that has just announced the work. */
+const FRESH_MS = 50;
+
 /** Unread events, oldest first. A ref is `ticket:message,message…`. */
 export class PingSource implements Source {
   readonly name = 'aiball';
@@ -61,14 +64,14 @@ export class PingSource implements Source {
   async peek(): Promise<Work | null> {
     const { link, config, wording, clock } = this.#options;
     // Someone may have read them during a hold.
-    await this.unread.refresh();
+    if (this.unread.ageMs > FRESH_MS) await this.unread.refresh();
     const events = nextEvents(this.unread.value ?? [], this.#urgent);
     const [head] = events;
     if (head === undefined || link.client === null) return null;
     const known = events.find(({ kind }) => kind === 'ticket_created')?.title;
     const [title, context] = await Promise.all([
       known ?? link.client.title(ticketOf(head)),
-      link.client.context(),
+      link.client.context(wording),
     ]);
     this.#values = { ...context, ...eventValues(events, title || head.title, config.project, clock.now()) };
     const ref = `${ticketOf(head)}:${events.map(({ id }) => id).join(',')}`;

@@ -11,6 +11,7 @@ export class Reading<T> {
   #running: Promise<void> | null = null;
   #requests = 0;
   #forgettings = 0;
+  #readAtMs = -Infinity;
 
   constructor(link: AiballLink, read: (client: AiballClient) => Promise<T>, changed: () => void) {
     this.#link = link;
@@ -26,6 +27,11 @@ export class Reading<T> {
   /** The link speaks for a daemon that is down. */
   get problem(): string | null {
     return this.#link.client === null ? null : this.#problem;
+  }
+
+  /** Infinite while a newer answer is on its way. */
+  get ageMs(): number {
+    return this.#running === null ? performance.now() - this.#readAtMs : Infinity;
   }
 
   get wasAsked(): boolean {
@@ -53,6 +59,7 @@ export class Reading<T> {
     try {
       const value = client === null ? null : await this.#read(client);
       this.#value = forgettings === this.#forgettings ? value : null;
+      this.#readAtMs = performance.now();
       this.#problem = null;
     } catch (error) {
       this.#value = null;
