@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { type LoopHandle, until, type World } from '../e2e/support/open-world.ts';
 import { loopPaths } from '../kernel/store/paths.ts';
-import { askSupervisor } from '../kernel/fleet/supervisor-link.ts';
+import { askSupervisor } from '../kernel/fleet/supervisor/link.ts';
 
 export const SHELL = 'PS1="ready> " exec bash --norc';
 

@@ -11,7 +11,7 @@ import {
   storedOverrides,
 } from '../fleet/config/loop-config.ts';
 import { isRunning, loopNameAt, openLoop } from '../fleet/loops.ts';
-import { realFolder } from '../fleet/start.ts';
+import { realFolder } from '../fleet/lifecycle/start.ts';
 import type { Variables } from '../store/env-file.ts';
 import { currentFolder, examples, type JsonOption, report, root, table } from './output.ts';
 import { addSettingFlags } from './setting-flags.ts';

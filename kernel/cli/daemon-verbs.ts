@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { startDaemon, stopDaemon } from '../fleet/daemon.ts';
-import { installService, serviceFor, uninstallService } from '../fleet/service.ts';
-import { askSupervisor, type SupervisorInfo } from '../fleet/supervisor-link.ts';
+import { startDaemon, stopDaemon } from '../fleet/supervisor/daemon.ts';
+import { installService, serviceFor, uninstallService } from '../fleet/supervisor/service.ts';
+import { askSupervisor, type SupervisorInfo } from '../fleet/supervisor/link.ts';
 import { describeSupervisor } from './describe.ts';
 import { examples, type JsonOption, report, root } from './output.ts';
 

@@ -3,7 +3,7 @@ import type { Hold, LoopStatus } from '../contract/status.ts';
 import { formatDuration } from '../core/clock.ts';
 import { dollars } from '../core/goal/budget.ts';
 import { oneLine, plural } from '../core/text.ts';
-import type { SupervisorInfo } from '../fleet/supervisor-link.ts';
+import type { SupervisorInfo } from '../fleet/supervisor/link.ts';
 import { DIALECT } from '../mux/dialect.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { type Fact, goalFacts, goalNote } from './goal-describe.ts';

@@ -95,7 +95,7 @@ async function capture(named: string | undefined, options: CaptureOptions): Prom
 }
 
 async function doctor(options: JsonOption): Promise<void> {
-  const { examineMachine } = await import('../fleet/doctor.ts');
+  const { examineMachine } = await import('../fleet/health/doctor.ts');
   const diagnosis = await examineMachine(root, process.env);
   report(options, diagnosis, ...checkLines(diagnosis));
   if (diagnosis.status === 'fail') process.exitCode = 1;

@@ -9,11 +9,11 @@ import {
   type Place,
   refuseTwin,
   resumeTarget,
-} from '../fleet/goal-requests.ts';
-import type { SeatRequest } from '../fleet/goal-seat.ts';
-import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/goals.ts';
+} from '../fleet/goals/requests.ts';
+import type { SeatRequest } from '../fleet/goals/seat.ts';
+import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/goals/start.ts';
 import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
-import { checkFlags, type GoalFlags } from '../goal/flags.ts';
+import { checkFlags, type GoalFlags } from '../goal/definitions/flags.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { terminalSize } from './attach.ts';
 import { indented } from './goal-describe.ts';

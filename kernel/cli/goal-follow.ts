@@ -4,7 +4,7 @@ import type { LoopStatus } from '../contract/status.ts';
 import { eventWords } from '../core/event-words.ts';
 import { dollars } from '../core/goal/budget.ts';
 import { oneLine } from '../core/text.ts';
-import { followGoal } from '../fleet/follow-goal.ts';
+import { followGoal } from '../fleet/goals/follow.ts';
 import { isRunning, type Loop } from '../fleet/loops.ts';
 import { attach, hasTerminal } from './attach.ts';
 import { describeHold, statusLines } from './describe.ts';

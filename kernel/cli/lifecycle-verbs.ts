@@ -3,10 +3,10 @@ import { type Command, Option } from 'commander';
 import { UsageError } from '../contract/errors.ts';
 import { oneLine, plural } from '../core/text.ts';
 import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
-import { runDetached } from '../fleet/kernels.ts';
-import { emptyTrash, hasGoalLeft, prunable, setZen } from '../fleet/lifecycle.ts';
+import { runDetached } from '../fleet/lifecycle/kernels.ts';
+import { emptyTrash, hasGoalLeft, prunable, setZen } from '../fleet/lifecycle/stop.ts';
 import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
-import { relaunchLoop, reloadLoop } from '../fleet/relaunch.ts';
+import { relaunchLoop, reloadLoop } from '../fleet/lifecycle/relaunch.ts';
 import type { Variables } from '../store/env-file.ts';
 import { Inbox } from '../store/inbox.ts';
 import { isLoopName, loopPaths } from '../store/paths.ts';
@@ -141,7 +141,7 @@ export function addLifecycleVerbs(program: Command): void {
   loopVerb(program, 'kill', 'end a loop at once, and keep its state').action(
     async (name: string | undefined, options: JsonOption) => {
       outliveTerminal();
-      const { killLoop } = await import('../fleet/goals.ts');
+      const { killLoop } = await import('../fleet/goals/start.ts');
       const named = nameOrHere(name);
       const wasRunning = isRunning(openLoop(root, named));
       const { status } = await killLoop(root, process.env, named);

@@ -9,7 +9,7 @@ import { classifyScreen } from '../core/screen/classify.ts';
 import { visibleText } from '../core/text.ts';
 import { readAwake } from '../fleet/awake/keep-awake.ts';
 import { isRunning, loopNameAt, openLoop, paneLines } from '../fleet/loops.ts';
-import { askSupervisor } from '../fleet/supervisor-link.ts';
+import { askSupervisor } from '../fleet/supervisor/link.ts';
 import { lastLines, readUserFile } from '../store/files.ts';
 import { readStandardInput } from './input.ts';
 import { describeSupervisor, loopTable, statusLines } from './describe.ts';

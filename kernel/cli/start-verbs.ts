@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { LoopError, UsageError } from '../contract/errors.ts';
-import { startWarnings } from '../fleet/warnings.ts';
+import { startWarnings } from '../fleet/lifecycle/warnings.ts';
 import { startDemo } from '../fleet/demo/start.ts';
-import { removeLoop } from '../fleet/lifecycle.ts';
+import { removeLoop } from '../fleet/lifecycle/stop.ts';
 import { isRunning, type Loop, openLoop, requireRunning } from '../fleet/loops.ts';
-import { awaitBoot, startLoop } from '../fleet/start.ts';
+import { awaitBoot, startLoop } from '../fleet/lifecycle/start.ts';
 import type { Variables } from '../store/env-file.ts';
 import { attach, hasTerminal, terminalSize } from './attach.ts';
 import { addSettingFlags } from './setting-flags.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { isOurs, isRunning, type Loop, peekLoop } from '../fleet/loops.ts';
-import { startWatches, type WatchRequest } from '../fleet/watch.ts';
+import { startWatches, type WatchRequest } from '../fleet/lifecycle/watch.ts';
 import { followLines } from '../store/follow.ts';
 import { identify } from '../store/processes.ts';
 import { watchFolder } from '../store/watch.ts';

@@ -5,10 +5,10 @@ import { LoopError } from '../contract/errors.ts';
 import { buildStamp, distPath } from '../store/install.ts';
 import { stateRoot } from '../store/paths.ts';
 import { spawnDaemon, supervisorPaths } from '../store/supervisor-files.ts';
-import { hostEnvironment } from './host-environment.ts';
+import { hostEnvironment } from './supervisor/host-environment.ts';
 import type * as Server from './http/server.ts';
 import { showDesktopNotice } from './notify/desktop-notice.ts';
-import { supervise } from './supervisor.ts';
+import { supervise } from './supervisor/supervisor.ts';
 
 /** A daemon that started by itself goes once it has had nothing to do for this long. */
 const UNNEEDED_MS = 60_000;

@@ -66,16 +66,16 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
         superviseIfLeftAlone([loop]);
         return id;
       }),
-    stop: async (name) => (await (await import('./lifecycle.ts')).stopLoop(root, env, name)).status,
+    stop: async (name) => (await (await import('./lifecycle/stop.ts')).stopLoop(root, env, name)).status,
     resume: async (name) => {
       const loop = openLoop(root, name);
       if (loop.plate.kind === 'goal')
-        return (await (await import('./goals.ts')).resumeGoal(root, env, name)).status;
+        return (await (await import('./goals/start.ts')).resumeGoal(root, env, name)).status;
       if (isRunning(loop)) return loop.status;
       if (sessionOf(loop.plate)?.demo === true) return demo();
-      return (await (await import('./relaunch.ts')).relaunchLoop(root, env, name)).status;
+      return (await (await import('./lifecycle/relaunch.ts')).relaunchLoop(root, env, name)).status;
     },
-    remove: async (name, force) => (await import('./lifecycle.ts')).removeLoop(root, env, name, force),
+    remove: async (name, force) => (await import('./lifecycle/stop.ts')).removeLoop(root, env, name, force),
     demo,
   };
 }

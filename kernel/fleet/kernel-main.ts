@@ -13,8 +13,8 @@ import { openLog } from '../store/log.ts';
 import { inspectPlate, readPlate, readRunSnapshot } from '../store/loop-files.ts';
 import { type LoopPaths, loopPaths } from '../store/paths.ts';
 import { watchFolder } from '../store/watch.ts';
-import { runDetached, spawnKernel } from './kernels.ts';
-import { sequelOf } from './restart-policy.ts';
+import { runDetached, spawnKernel } from './lifecycle/kernels.ts';
+import { sequelOf } from './lifecycle/restart-policy.ts';
 
 /** Long enough for a kernel that is on its way out to let go. */
 const LOCK_WAIT_MS = 1000;
@@ -39,7 +39,7 @@ async function open(paths: LoopPaths, plate: Plate, env: Environment): Promise<[
     case 'goal': {
       const [{ GoalDriver }, { SeatedDriver }] = [
         await import('../goal/driver.ts'),
-        await import('./seated-driver.ts'),
+        await import('./goals/seated-driver.ts'),
       ];
       const shell = new KernelShell(paths, plate, env, log);
       if (plate.session !== null) return [shell, new SeatedDriver(shell, plate.session)];

@@ -14,8 +14,8 @@ import { onBattery } from './awake/power.ts';
 import { viewLimits } from './limits.ts';
 import { isRunning, type Loop, ourLoops, paneOf } from './loops.ts';
 import { channelStates } from './notify/notifications.ts';
-import { askSupervisor } from './supervisor-link.ts';
-import { PROMPTING_MODES, promptsByFooter } from './warnings.ts';
+import { askSupervisor } from './supervisor/link.ts';
+import { PROMPTING_MODES, promptsByFooter } from './lifecycle/warnings.ts';
 
 /** For the supervisor to try its hold on sleep, which may not have been needed until now. */
 const AWAKE_WAIT_MS = 2000;

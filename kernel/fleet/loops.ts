@@ -14,7 +14,7 @@ import { Inbox } from '../store/inbox.ts';
 import { inspectPlate, readPlate, readSnapshot } from '../store/loop-files.ts';
 import { isLoopName, type LoopPaths, loopPaths } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
-import { outlivesKernel, tmuxOf } from './kinds.ts';
+import { outlivesKernel, tmuxOf } from './lifecycle/kinds.ts';
 
 export interface Loop {
   paths: LoopPaths;

@@ -8,7 +8,7 @@ import type { LoopPaths } from '../store/paths.ts';
 import { endSurvivors, lastCheckpoint, type Remains, runEnded } from './aftermath.ts';
 import { Books, readLedger } from './books.ts';
 import { ledgerStatus } from './status.ts';
-import { Vault } from './vault.ts';
+import { Vault } from './vault/vault.ts';
 
 /** Null when its ledger is damaged. */
 export function remainsOf(paths: LoopPaths, plate: GoalPlate, env: NodeJS.ProcessEnv): Remains | null {

@@ -22,14 +22,14 @@ import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
 import { watchFolder } from '../store/watch.ts';
 import { endSurvivors, lastCheckpoint, runEnded } from './aftermath.ts';
 import { Books, readLedger } from './books.ts';
-import { ClaudeBackend } from './claude-backend.ts';
+import { ClaudeBackend } from './backends/claude.ts';
 import { Dispatcher } from './dispatcher.ts';
-import { MockBackend } from './mock-backend.ts';
+import { MockBackend } from './backends/mock.ts';
 import type { Backend, Run } from './run.ts';
-import { SeatedBackend } from './seated-backend.ts';
+import { SeatedBackend } from './backends/seated.ts';
 import { ledgerStatus } from './status.ts';
 import { pursue } from './strategies.ts';
-import { Vault } from './vault.ts';
+import { Vault } from './vault/vault.ts';
 
 const PULSE_MS = 500;
 /** A longer gap between two pulses is a machine that slept. */

@@ -10,7 +10,7 @@ import { agentPrompt } from '../core/goal/prompts.ts';
 import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { callLoopFunction } from './definitions/code.ts';
-import { claudeVariables, invocationFor, seatArguments } from './invocation.ts';
+import { claudeVariables, invocationFor, seatArguments } from './backends/invocation.ts';
 import { laneEnvironment } from './run.ts';
 import { listItems } from './strategies.ts';
 import { FUNCTION_TIMEOUT_MS, notDone, verify } from './verify.ts';

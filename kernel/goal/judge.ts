@@ -5,7 +5,7 @@ import { judgePrompt, parseGrade } from '../core/goal/prompts.ts';
 import { clip } from '../core/text.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import type { Judge, Run } from './run.ts';
-import { plainText, SAID_CHARS_MAX } from './tracer.ts';
+import { plainText, SAID_CHARS_MAX } from './backends/tracer.ts';
 import { notDone } from './verify.ts';
 
 function graded({ name, threshold }: Judge, answer: string): Verdict {

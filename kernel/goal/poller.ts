@@ -5,7 +5,7 @@ import { nextTimeMs } from '../sources/cron.ts';
 import { Inbox } from '../store/inbox.ts';
 import { faultOf, runShell } from '../store/run-command.ts';
 import type { Run } from './run.ts';
-import { plainText } from './tracer.ts';
+import { plainText } from './backends/tracer.ts';
 
 type Poller = Extract<Strategy, { type: 'interval_poller' }>;
 

@@ -4,7 +4,7 @@ import type { LoopEvent } from '../contract/events.ts';
 import type { Ledger } from '../contract/goal-ledger.ts';
 import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
 import { dollars } from '../core/goal/budget.ts';
-import { withFlags } from './flags.ts';
+import { withFlags } from './definitions/flags.ts';
 
 export interface ResumeOptions {
   approve?: boolean | undefined;

@@ -11,7 +11,7 @@ import type { Governor } from '../loop/governor.ts';
 import type { Seat } from '../loop/seat.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import type { Books } from './books.ts';
-import type { Vault } from './vault.ts';
+import type { Vault } from './vault/vault.ts';
 
 export type Judge = Extract<Verifier, { type: 'judge' }>;
 

@@ -3,7 +3,7 @@ import type { LoopStatus } from '../contract/status.ts';
 import { stageOf } from '../core/goal/prompts.ts';
 import { oneLine } from '../core/text.ts';
 import type { Books } from './books.ts';
-import type { Vault } from './vault.ts';
+import type { Vault } from './vault/vault.ts';
 
 /** The part of a goal's status that its ledger holds. */
 export function ledgerStatus(

@@ -9,13 +9,13 @@ import { agentPrompt, stageOf } from '../core/goal/prompts.ts';
 import { clip } from '../core/text.ts';
 import { Inbox, ITEM_BYTES_MAX, type InboxItem } from '../store/inbox.ts';
 import { callLoopFunction } from './definitions/code.ts';
-import { recordCheckpointSize } from './checkpoint-size.ts';
+import { recordCheckpointSize } from './vault/checkpoint-size.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { Bench } from './judge.ts';
-import { simulatedVerdict } from './mock-backend.ts';
-import { requirePinnedCode } from './pinned-code.ts';
+import { simulatedVerdict } from './backends/mock.ts';
+import { requirePinnedCode } from './definitions/pinned-code.ts';
 import { laneEnvironment, type Run, type TurnEnd, type TurnResult } from './run.ts';
-import { plainText, SAID_CHARS_MAX } from './tracer.ts';
+import { plainText, SAID_CHARS_MAX } from './backends/tracer.ts';
 import { FUNCTION_TIMEOUT_MS, verify } from './verify.ts';
 
 const RESULT_CHARS_MAX = 32_000;

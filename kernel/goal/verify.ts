@@ -7,7 +7,7 @@ import { oneLine } from '../core/text.ts';
 import { type CommandResult, faultOf, runShell } from '../store/run-command.ts';
 import { callLoopFunction } from './definitions/code.ts';
 import type { Judge } from './run.ts';
-import { plainText } from './tracer.ts';
+import { plainText } from './backends/tracer.ts';
 
 const OUTPUT_CHARS_KEPT = 6000;
 export const FUNCTION_TIMEOUT_MS = 30_000;

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { withoutParentMarkers } from '../claude/environment.ts';
-import { serviceFor } from '../fleet/service.ts';
+import { serviceFor } from '../fleet/supervisor/service.ts';
 import { addressAt } from './endpoint.ts';
 import { isLoopName, socketPath } from './paths.ts';
 import { fromProxy, processTableFor } from './process-table.ts';

@@ -1,6 +1,6 @@
 // The file that starts the app at login. Electron's own setting leaves out Linux, and on macOS takes no arguments.
 import { join } from 'node:path';
-import { configHome, launchdAgent, serviceName } from '../../kernel/fleet/service.ts';
+import { configHome, launchdAgent, serviceName } from '../../kernel/fleet/supervisor/service.ts';
 import { resourcePath } from '../../kernel/store/install.ts';
 import { homeOf } from '../../kernel/store/paths.ts';
 

@@ -3,9 +3,9 @@ import { BrowserWindow, dialog } from 'electron';
 import { messageOf } from '../../kernel/contract/errors.ts';
 import type { GatedCall } from '../../kernel/contract/goal-events.ts';
 import { plural, visibleText } from '../../kernel/core/text.ts';
-import { answerGate } from '../../kernel/fleet/answer-gate.ts';
+import { answerGate } from '../../kernel/fleet/goals/answer-gate.ts';
 import type { Host } from '../../kernel/fleet/host/feature.ts';
-import { killLoop, setZen } from '../../kernel/fleet/lifecycle.ts';
+import { killLoop, setZen } from '../../kernel/fleet/lifecycle/stop.ts';
 import type { LoopAction } from './menu-model.ts';
 
 /** Gives the button that was chosen. Enter and Esc both cancel. */

@@ -19,7 +19,7 @@ import { versionIn } from '../health/findings.ts';
 import { checkHealth } from '../health/health.ts';
 import { healthHistory } from '../health/history.ts';
 import { programVersion } from '../health/programs.ts';
-import { loopEnvironment } from '../kernels.ts';
+import { loopEnvironment } from '../lifecycle/kernels.ts';
 import { isOurs, openLoop, peekLoop } from '../loops.ts';
 import { keepOfLogLine } from './log-lines.ts';
 import { type Filter, keepOfEvent, keepOfLedger, keepOfPlate, keepOfSnapshot } from './whitelist.ts';

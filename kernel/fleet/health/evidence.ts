@@ -12,8 +12,8 @@ import { buildStamp, proxyPath } from '../../store/install.ts';
 import { readSnapshot } from '../../store/loop-files.ts';
 import { processTable } from '../../store/process-table.ts';
 import { identify, isAlive } from '../../store/processes.ts';
-import { loopEnvironment } from '../kernels.ts';
-import { tmuxOf } from '../kinds.ts';
+import { loopEnvironment } from '../lifecycle/kernels.ts';
+import { tmuxOf } from '../lifecycle/kinds.ts';
 import { awaitsFirstKernel, isRunning, type Loop } from '../loops.ts';
 
 /** `passive` starts no process for a running loop, and takes the kernel's word on tmux and aiball. */

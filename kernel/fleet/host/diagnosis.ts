@@ -4,7 +4,7 @@ import { LoopError } from '../../contract/errors.ts';
 import { makeBugReport } from '../bug/bug.ts';
 import { readManifest } from '../bug/read-manifest.ts';
 import { listBugReports } from '../bug/records.ts';
-import { examineMachine } from '../doctor.ts';
+import { examineMachine } from '../health/doctor.ts';
 import { checkHealth } from '../health/health.ts';
 import { healthHistory } from '../health/history.ts';
 import { desktopOf, feature } from './feature.ts';

@@ -1,6 +1,6 @@
 import { goalChannels } from '../../contract/channels/goals.ts';
-import { answerGate } from '../answer-gate.ts';
-import { goalChanges } from '../goal-diff.ts';
+import { answerGate } from '../goals/answer-gate.ts';
+import { goalChanges } from '../goals/diff.ts';
 import { allRuns, readTrace } from '../trace/trace.ts';
 import { feature } from './feature.ts';
 

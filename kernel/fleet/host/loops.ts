@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { loopChannels, type HostInfo } from '../../contract/channels/loops.ts';
-import { killLoop, setZen } from '../lifecycle.ts';
-import { relaunchLoop, reloadLoop } from '../relaunch.ts';
+import { killLoop, setZen } from '../lifecycle/stop.ts';
+import { relaunchLoop, reloadLoop } from '../lifecycle/relaunch.ts';
 import { feature } from './feature.ts';
 
 export const loopsFeature = feature(loopChannels, ({ root, env, fleet, feed, emit, desktop, onClose }) => {

@@ -3,7 +3,7 @@ import { isoTime } from '../../core/clock.ts';
 import { periodSince } from '../../core/report/period.ts';
 import { reportMarkdown } from '../../core/report/print.ts';
 import { readAwake } from '../awake/keep-awake.ts';
-import { lastAbsence } from '../comeback.ts';
+import { lastAbsence } from '../supervisor/comeback.ts';
 import { findStalls, leaveNow } from '../leaving.ts';
 import { makeReport } from '../report.ts';
 import { feature } from './feature.ts';

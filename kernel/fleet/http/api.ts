@@ -6,9 +6,9 @@ import { afkModeSchema } from '../../contract/status.ts';
 import { count } from '../../contract/values.ts';
 import { decodeText } from '../../store/files.ts';
 import { isLoopName, loopPaths } from '../../store/paths.ts';
-import { answerGate } from '../answer-gate.ts';
+import { answerGate } from '../goals/answer-gate.ts';
 import type { Host } from '../host/feature.ts';
-import { killLoop, setZen } from '../lifecycle.ts';
+import { killLoop, setZen } from '../lifecycle/stop.ts';
 import { openLoop, paneLines, peekLoop } from '../loops.ts';
 
 /** Room for the longest message, with every character escaped. */

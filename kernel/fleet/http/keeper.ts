@@ -3,7 +3,7 @@ import type { RemoteState } from '../../contract/remote.ts';
 import { problemIn } from '../../store/fleet-config.ts';
 import type { Log } from '../../store/log.ts';
 import type { Host } from '../host/feature.ts';
-import type { LiveConfig } from '../live-config.ts';
+import type { LiveConfig } from '../supervisor/live-config.ts';
 import { linksOf, type Site, siteOf } from './addresses.ts';
 import type { serveRemote } from './server.ts';
 import { readSwitch } from './switch.ts';

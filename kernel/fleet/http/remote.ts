@@ -6,8 +6,8 @@ import { exchange } from '../../loop/socket-client.ts';
 import { problemIn, readFleetConfig, writeFleetConfig } from '../../store/fleet-config.ts';
 import { supervisorPaths } from '../../store/supervisor-files.ts';
 import { pollFor } from '../../store/waiting.ts';
-import { startDaemon } from '../daemon.ts';
-import { askSupervisor, type SupervisorRequest } from '../supervisor-link.ts';
+import { startDaemon } from '../supervisor/daemon.ts';
+import { askSupervisor, type SupervisorRequest } from '../supervisor/link.ts';
 import { siteOf } from './addresses.ts';
 import { newToken, readSwitch, writeSwitch } from './switch.ts';
 

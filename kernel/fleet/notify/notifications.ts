@@ -11,7 +11,7 @@ import {
 import { exchange } from '../../loop/socket-client.ts';
 import { problemIn, readFleetConfig } from '../../store/fleet-config.ts';
 import { supervisorPaths } from '../../store/supervisor-files.ts';
-import { askSupervisor, type SupervisorRequest } from '../supervisor-link.ts';
+import { askSupervisor, type SupervisorRequest } from '../supervisor/link.ts';
 import { channelsOf, testChannels } from './channels.ts';
 import { showDesktopNotice } from './desktop-notice.ts';
 import { NoticeRecord } from './record.ts';

@@ -3,7 +3,7 @@ import type { Checked, FieldName, FormErrors, FormValues, Trial } from '../../..
 import { LoopError, UsageError } from '../../../contract/errors.ts';
 import { expandHome, loopPaths } from '../../../store/paths.ts';
 import type { Loop } from '../../loops.ts';
-import { realFolder } from '../../start.ts';
+import { realFolder } from '../../lifecycle/start.ts';
 import type { Host } from '../feature.ts';
 
 /** What each kind of loop does with a form. */

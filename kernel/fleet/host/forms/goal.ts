@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { FieldName, FormValues, LoopFile, Trial } from '../../../contract/channels/forms.ts';
 import { oneLine, visibleText } from '../../../core/text.ts';
 import { listDefinitions, LOOPS_FOLDER, SHIPPED_LOOPS } from '../../../goal/definitions/load.ts';
-import { checkFlags, type GoalFlags } from '../../../goal/flags.ts';
+import { checkFlags, type GoalFlags } from '../../../goal/definitions/flags.ts';
 import { expandHome } from '../../../store/paths.ts';
-import { errandRequest, fileRequest, type Place, refuseTwin } from '../../goal-requests.ts';
-import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../../goals.ts';
+import { errandRequest, fileRequest, type Place, refuseTwin } from '../../goals/requests.ts';
+import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../../goals/start.ts';
 import type { Form, KindForms } from './form.ts';
 
 const ERRAND_NEEDS: Partial<Record<FieldName, string>> = {

@@ -6,8 +6,8 @@ import { commandWords } from '../../../loop/escalation.ts';
 import { checkCron } from '../../../sources/cron.ts';
 import type { Variables } from '../../../store/env-file.ts';
 import { parseSetting } from '../../config/resolve.ts';
-import { changeSettings } from '../../relaunch.ts';
-import { startLoop } from '../../start.ts';
+import { changeSettings } from '../../lifecycle/relaunch.ts';
+import { startLoop } from '../../lifecycle/start.ts';
 import { tryCheck } from '../../try-check.ts';
 import type { Form, KindForms } from './form.ts';
 

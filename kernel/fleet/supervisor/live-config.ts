@@ -1,0 +1,46 @@
+import type { FleetConfig } from '../../contract/fleet-config.ts';
+import type { KeyedNotice } from '../../core/notices.ts';
+import { type FleetConfigReading, fleetConfigStamp, readFleetConfig } from '../../store/fleet-config.ts';
+
+/** config.json as a long-lived process sees it. A slip while it is edited costs none of the settings that worked. */
+export class LiveConfig {
+  readonly #root: string;
+  readonly #env: NodeJS.ProcessEnv;
+  #stamp: string;
+  #reading: FleetConfigReading;
+
+  constructor(root: string, env: NodeJS.ProcessEnv) {
+    this.#root = root;
+    this.#env = env;
+    this.#stamp = fleetConfigStamp(root, env);
+    this.#reading = readFleetConfig(root, env);
+  }
+
+  get reading(): FleetConfigReading {
+    return this.#reading;
+  }
+
+  get config(): FleetConfig {
+    return this.#reading.config;
+  }
+
+  get notices(): KeyedNotice[] {
+    const title = 'claude-loop cannot read its settings';
+    return this.#reading.problems
+      .slice(0, 1)
+      .map(({ text }) => ({ type: 'problem', key: 'config', recurs: true, loop: '', title, body: text }));
+  }
+
+  /** Reads the file again if it has changed, and says whether it had. */
+  refresh(): boolean {
+    const stamp = fleetConfigStamp(this.#root, this.#env);
+    if (stamp === this.#stamp) return false;
+    this.#stamp = stamp;
+    const next = readFleetConfig(this.#root, this.#env);
+    const kept = Object.entries(this.config).filter(([name]) =>
+      next.problems.some(({ key }) => key === null || `${name}.`.startsWith(`${key}.`)),
+    );
+    this.#reading = { ...next, config: { ...next.config, ...Object.fromEntries(kept) } };
+    return true;
+  }
+}
