@@ -10,8 +10,8 @@ import {
   type Settings,
   storedOverrides,
 } from '../fleet/config/loop-config.ts';
+import { realFolder } from '../fleet/lifecycle/launch.ts';
 import { isRunning, loopNameAt, openLoop } from '../fleet/loops.ts';
-import { realFolder } from '../fleet/lifecycle/start.ts';
 import type { Variables } from '../store/env-file.ts';
 import { currentFolder, examples, type JsonOption, report, root, table } from './output.ts';
 import { addSettingFlags } from './setting-flags.ts';

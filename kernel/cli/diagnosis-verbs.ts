@@ -5,8 +5,8 @@ import type { Diagnosis, HealthRecord } from '../contract/health.ts';
 import { oneLine } from '../core/text.ts';
 import { firstFault } from '../fleet/health/findings.ts';
 import { openLoop } from '../fleet/loops.ts';
-import { loopVerb } from './lifecycle-verbs.ts';
 import { wholeNumber } from './look-verbs.ts';
+import { loopVerb } from './loop-verb.ts';
 import { examples, type JsonOption, nameOrHere, report, root, table, warn } from './output.ts';
 
 const MARKS = { ok: '✅', warn: '🟡', fail: '❌', skipped: '➖' };

@@ -2,6 +2,7 @@ import { UsageError } from '../contract/errors.ts';
 import type { Sim } from '../contract/goal.ts';
 import { verdictWords } from '../core/event-words.ts';
 import { visibleText } from '../core/text.ts';
+import type { GoalRequest } from '../fleet/goals/plate.ts';
 import {
   draftGoal,
   errandRequest,
@@ -10,10 +11,11 @@ import {
   refuseTwin,
   resumeTarget,
 } from '../fleet/goals/requests.ts';
+import { resumeGoal } from '../fleet/goals/resume.ts';
 import type { SeatRequest } from '../fleet/goals/seat.ts';
-import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../fleet/goals/start.ts';
-import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
+import { dryRunGoal, startGoal } from '../fleet/goals/start.ts';
 import { checkFlags, type GoalFlags } from '../goal/definitions/flags.ts';
+import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
 import { shellQuote } from '../store/run-command.ts';
 import { terminalSize } from './attach.ts';
 import { indented } from './goal-describe.ts';

@@ -1,33 +1,21 @@
-import { createInterface } from 'node:readline';
 import { type Command, Option } from 'commander';
 import { UsageError } from '../contract/errors.ts';
-import { oneLine, plural } from '../core/text.ts';
+import { oneLine } from '../core/text.ts';
 import { isLoopVariable, withAbsolutePaths } from '../fleet/config/loop-config.ts';
 import { runDetached } from '../fleet/lifecycle/kernels.ts';
-import { emptyTrash, hasGoalLeft, prunable, setZen } from '../fleet/lifecycle/stop.ts';
-import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
 import { relaunchLoop, reloadLoop } from '../fleet/lifecycle/relaunch.ts';
+import { killLoop } from '../fleet/lifecycle/stop.ts';
+import { isRunning, openLoop, ourLoops, peekLoop } from '../fleet/loops.ts';
+import { setZen } from '../fleet/zen.ts';
 import type { Variables } from '../store/env-file.ts';
 import { Inbox } from '../store/inbox.ts';
 import { isLoopName, loopPaths } from '../store/paths.ts';
 import type { ResumeFlags } from './goal-actions.ts';
 import { addRunFlags } from './goal-verbs.ts';
+import { loopVerb } from './loop-verb.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root } from './output.ts';
+import { prune } from './prune.ts';
 import { reportBoot } from './start-verbs.ts';
-
-export function loopVerb(
-  program: Command,
-  name: string,
-  summary: string,
-  ...moreExamples: string[]
-): Command {
-  return program
-    .command(name)
-    .summary(summary)
-    .argument('[name]', "default: this folder's loop")
-    .option('--json', 'print the result as JSON')
-    .addHelpText('after', examples(`claude-loop ${name} api`, ...moreExamples));
-}
 
 /** Run from inside the loop that it ends, the command must outlive its terminal. */
 function outliveTerminal(): void {
@@ -52,44 +40,6 @@ function collectChange(given: string, changes: Variables = {}): Variables {
   if (isLoopVariable(name)) return { ...changes, [name]: value };
   throw new UsageError(
     `--set takes a CL_ variable and its value, such as CL_INTERVAL=60, not "${oneLine(given.split('=')[0] ?? '', 60)}".`,
-  );
-}
-
-async function confirm(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  for await (const line of createInterface({ input: process.stdin })) {
-    process.stdin.destroy();
-    return /^y(?:es)?$/i.test(line.trim());
-  }
-  process.stderr.write('\n');
-  return false;
-}
-
-async function prune(options: JsonOption & { yes?: boolean; force?: boolean }): Promise<void> {
-  const { removable, kept } = prunable(root);
-  const names = removable.map(({ plate }) => plate.name);
-  const question = `Delete the state of ${plural(names.length, 'stopped loop')} (${names.join(', ')})?`;
-  const agreed =
-    names.length > 0 && (options.yes === true || options.force === true || (await confirm(question)));
-  const removed: string[] = [];
-  // One may have been started again while the question waited.
-  for (const name of agreed ? names.filter((candidate) => !isRunning(openLoop(root, candidate))) : []) {
-    await fleet.remove(name, false);
-    removed.push(name);
-  }
-  emptyTrash(root);
-  const nothing =
-    names.length === 0
-      ? 'Nothing to prune.'
-      : 'Nothing was removed. To prune without being asked, add --yes.';
-  report(
-    options,
-    { removed, kept: kept.map(({ plate }) => plate.name) },
-    removed.length === 0 ? nothing : `Removed ${removed.join(', ')}.`,
-    ...kept.map(
-      ({ plate, status }) =>
-        `Kept ${plate.name}, which ${status.queued > 0 ? 'has undelivered items' : hasGoalLeft(status) ? 'is a goal with work left in it' : 'is set to autostart'}.`,
-    ),
   );
 }
 
@@ -141,7 +91,6 @@ export function addLifecycleVerbs(program: Command): void {
   loopVerb(program, 'kill', 'end a loop at once, and keep its state').action(
     async (name: string | undefined, options: JsonOption) => {
       outliveTerminal();
-      const { killLoop } = await import('../fleet/goals/start.ts');
       const named = nameOrHere(name);
       const wasRunning = isRunning(openLoop(root, named));
       const { status } = await killLoop(root, process.env, named);

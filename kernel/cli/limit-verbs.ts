@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { LimitsView, QuotaWindow } from '../contract/limits.ts';
 import { formatDuration } from '../core/clock.ts';
 import { dollars } from '../core/goal/budget.ts';
-import { loopVerb } from './lifecycle-verbs.ts';
+import { loopVerb } from './loop-verb.ts';
 import { examples, fleet, type JsonOption, nameOrHere, report, root, table, warn } from './output.ts';
 
 const FLAG_KEYS = {

@@ -1,13 +1,12 @@
 import { type Command, Option } from 'commander';
 import { LoopError, UsageError } from '../contract/errors.ts';
-import { startWarnings } from '../fleet/lifecycle/warnings.ts';
 import { startDemo } from '../fleet/demo/start.ts';
-import { removeLoop } from '../fleet/lifecycle/stop.ts';
-import { isRunning, type Loop, openLoop, requireRunning } from '../fleet/loops.ts';
+import { removeLoop } from '../fleet/lifecycle/remove.ts';
 import { awaitBoot, startLoop } from '../fleet/lifecycle/start.ts';
+import { startWarnings } from '../fleet/lifecycle/warnings.ts';
+import { isRunning, type Loop, openLoop, requireRunning } from '../fleet/loops.ts';
 import type { Variables } from '../store/env-file.ts';
 import { attach, hasTerminal, terminalSize } from './attach.ts';
-import { addSettingFlags } from './setting-flags.ts';
 import { describeWakes } from './describe.ts';
 import {
   currentFolder,
@@ -20,6 +19,7 @@ import {
   say,
   warn,
 } from './output.ts';
+import { addSettingFlags } from './setting-flags.ts';
 
 interface AttachOptions extends JsonOption {
   attach: boolean;

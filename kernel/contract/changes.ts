@@ -1,10 +1,10 @@
 // What a loop has done to a repository, as its journal records it.
 import * as z from 'zod';
 
-export const diffSizeSchema = z.object({ files: z.int(), added: z.int(), removed: z.int() });
+const diffSizeSchema = z.object({ files: z.int(), added: z.int(), removed: z.int() });
 export type DiffSize = z.infer<typeof diffSizeSchema>;
 
-export const commitSchema = diffSizeSchema.extend({
+const commitSchema = diffSizeSchema.extend({
   id: z.string(),
   /** Its parent and its author's time, which an amended commit keeps. */
   slot: z.string(),

@@ -4,7 +4,7 @@ import { goalEventSchemas } from './goal-events.ts';
 import { causeSchema } from './recovery.ts';
 import { afkModeSchema, loopStateSchema } from './status.ts';
 
-export const turnOutcomeSchema = z.enum(['finished', 'interrupted', 'failed']);
+const turnOutcomeSchema = z.enum(['finished', 'interrupted', 'failed']);
 export type TurnOutcome = z.infer<typeof turnOutcomeSchema>;
 
 export const typedWakeSchema = z.object({

@@ -10,7 +10,7 @@ import {
 } from './goal-events.ts';
 
 /** Where work is. The commands are for a shell in the loop's folder; each is null where it does not apply. */
-export const workSchema = z.object({
+const workSchema = z.object({
   item: z.string().nullable(),
   folder: z.string(),
   /** In a worktree of its own, as opposed to the user's folder. */

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { simSchema } from './goal-events.ts';
 
 export const GOAL_CHARS_MAX = 100_000;
-export const BUDGET_USD_MAX = 100_000;
-export const ITERATIONS_MAX = 100_000;
+const BUDGET_USD_MAX = 100_000;
+const ITERATIONS_MAX = 100_000;
 export const ITEMS_MAX = 200;
 /** Timers overflow a little above 24 days. */
 const SECONDS_MAX = 21 * 86_400;
@@ -28,14 +28,7 @@ const toolRule = line(1000).regex(
   'must be a tool such as Edit, or a rule such as "Bash(make test*)"',
 );
 
-export const PERMISSION_MODES = [
-  'dontAsk',
-  'default',
-  'acceptEdits',
-  'plan',
-  'auto',
-  'bypassPermissions',
-] as const;
+const PERMISSION_MODES = ['dontAsk', 'default', 'acceptEdits', 'plan', 'auto', 'bypassPermissions'] as const;
 
 export { simSchema };
 export type Sim = z.infer<typeof simSchema>;

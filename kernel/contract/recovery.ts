@@ -14,7 +14,7 @@ export const causeSchema = z.enum([
 ]);
 export type Cause = z.infer<typeof causeSchema>;
 
-export const troubleSchema = z.object({
+const troubleSchema = z.object({
   cause: causeSchema,
   message: z.string(),
   failedAtMs: z.number(),

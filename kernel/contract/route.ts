@@ -1,10 +1,10 @@
 // Places in the window. The tray and notifications name them too.
 
 /** The pages that are about no one loop. renderer/pages/pages.tsx draws them. */
-export const PAGES = ['overview', 'new', 'runs', 'report', 'leaving', 'doctor', 'bug', 'settings'] as const;
+const PAGES = ['overview', 'new', 'runs', 'report', 'leaving', 'doctor', 'bug', 'settings'] as const;
 export type PageName = (typeof PAGES)[number];
 
-export const LOOP_TABS = ['terminal', 'run', 'events', 'diff', 'activity', 'health', 'settings'] as const;
+const LOOP_TABS = ['terminal', 'run', 'events', 'diff', 'activity', 'health', 'settings'] as const;
 export type LoopTab = (typeof LOOP_TABS)[number];
 
 /** With no tab, a loop opens at its first. `run` is the id of a goal's past run. `alone` is a pop-out: the terminal and nothing else. */

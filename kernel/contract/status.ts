@@ -17,14 +17,14 @@ export const loopStateSchema = z.enum([
 export type LoopState = z.infer<typeof loopStateSchema>;
 
 /** The word on the tmux bar: typing now, still loading, held for a human, or autonomous. */
-export const presenceWordSchema = z.enum(['stop', 'boot', 'wait', 'loop']);
+const presenceWordSchema = z.enum(['stop', 'boot', 'wait', 'loop']);
 export type PresenceWord = z.infer<typeof presenceWordSchema>;
 
 /** The three modes that F9 cycles through, in its order. */
 export const afkModeSchema = z.enum(['away', 'hold', 'forever']);
 export type AfkMode = z.infer<typeof afkModeSchema>;
 
-export const holdSchema = z.object({
+const holdSchema = z.object({
   /** A stable word for scripts, such as `draft`. Later releases may add more. */
   reason: z.string(),
   text: z.string(),
@@ -37,7 +37,7 @@ const pidSchema = z.int().positive().nullable();
 export const tmuxAddressSchema = z.object({ socket: z.string(), session: z.string(), pane: z.string() });
 export type TmuxAddress = z.infer<typeof tmuxAddressSchema>;
 
-export const aiballStatusSchema = z.object({
+const aiballStatusSchema = z.object({
   connection: z.enum(['socket', 'tcp']),
   address: z.string(),
   /** Null until the daemon has been reached. */

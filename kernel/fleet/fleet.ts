@@ -70,12 +70,12 @@ export function createFleet(root: string, env: NodeJS.ProcessEnv): FleetApi {
     resume: async (name) => {
       const loop = openLoop(root, name);
       if (loop.plate.kind === 'goal')
-        return (await (await import('./goals/start.ts')).resumeGoal(root, env, name)).status;
+        return (await (await import('./goals/resume.ts')).resumeGoal(root, env, name)).status;
       if (isRunning(loop)) return loop.status;
       if (sessionOf(loop.plate)?.demo === true) return demo();
       return (await (await import('./lifecycle/relaunch.ts')).relaunchLoop(root, env, name)).status;
     },
-    remove: async (name, force) => (await import('./lifecycle/stop.ts')).removeLoop(root, env, name, force),
+    remove: async (name, force) => (await import('./lifecycle/remove.ts')).removeLoop(root, env, name, force),
     demo,
   };
 }

@@ -10,11 +10,11 @@ import { killMarked } from '../store/marked.ts';
 import type { LoopPaths } from '../store/paths.ts';
 import { isAlive } from '../store/processes.ts';
 import { pollFor } from '../store/waiting.ts';
-import type { Books } from './books.ts';
-import { recordCheckpointSize } from './vault/checkpoint-size.ts';
 import { endOf, interrupt } from './backends/claude.ts';
-import { noteTurn, turnEnded } from './ticks.ts';
 import { Tracer } from './backends/tracer.ts';
+import type { Books } from './books.ts';
+import { noteTurn, turnEnded } from './turn-end.ts';
+import { recordCheckpointSize } from './vault/checkpoint-size.ts';
 import type { Vault } from './vault/vault.ts';
 
 export interface Remains {

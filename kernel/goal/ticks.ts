@@ -1,69 +1,21 @@
 import { messageOf } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
 import type { Verdict } from '../contract/goal-events.ts';
-import type { Flight, Lane, Ledger, Tick } from '../contract/goal-ledger.ts';
+import type { Lane, Tick } from '../contract/goal-ledger.ts';
 import type { LoopContext } from '../contract/goal.ts';
 import { fits } from '../core/goal/budget.ts';
 import { assess, baseline } from '../core/goal/progress.ts';
 import { agentPrompt, stageOf } from '../core/goal/prompts.ts';
-import { clip } from '../core/text.ts';
-import { Inbox, ITEM_BYTES_MAX, type InboxItem } from '../store/inbox.ts';
+import { Inbox, type InboxItem, ITEM_BYTES_MAX } from '../store/inbox.ts';
+import { simulatedVerdict } from './backends/mock.ts';
 import { callLoopFunction } from './definitions/code.ts';
-import { recordCheckpointSize } from './vault/checkpoint-size.ts';
+import { requirePinnedCode } from './definitions/pinned-code.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { Bench } from './judge.ts';
-import { simulatedVerdict } from './backends/mock.ts';
-import { requirePinnedCode } from './definitions/pinned-code.ts';
-import { laneEnvironment, type Run, type TurnEnd, type TurnResult } from './run.ts';
-import { plainText, SAID_CHARS_MAX } from './backends/tracer.ts';
+import { laneEnvironment, type Run } from './run.ts';
+import { noteTurn, turnEnded } from './turn-end.ts';
+import { recordCheckpointSize } from './vault/checkpoint-size.ts';
 import { FUNCTION_TIMEOUT_MS, verify } from './verify.ts';
-
-const RESULT_CHARS_MAX = 32_000;
-
-const OUTCOMES: Record<TurnEnd['kind'], Extract<LoopEvent, { type: 'iteration.ended' }>['outcome']> = {
-  finished: 'finished',
-  slice: 'finished',
-  gate: 'gated',
-  budget: 'interrupted',
-  limit: 'interrupted',
-  interrupted: 'interrupted',
-  crashed: 'interrupted',
-  'lost-conversation': 'interrupted',
-  'api-error': 'failed',
-  broken: 'failed',
-};
-
-/** Moves the in-flight mark on. Only a turn that finished uses the iteration up. */
-export function noteTurn(ledger: Ledger, lane: Lane, { end, said, charge }: TurnResult): void {
-  const finished = OUTCOMES[end.kind] === 'finished';
-  if (said !== '' || finished) lane.lastSaid = plainText(said).slice(-RESULT_CHARS_MAX);
-  if (said !== '') ledger.lastSaid = clip(lane.lastSaid, SAID_CHARS_MAX);
-  if (charge.costUsd > 0) lane.checked = false;
-  if (lane.tick === null) return;
-  if (charge.costUsd > 0) lane.tick.attempts++;
-  if (finished) lane.tick.phase = 'verify';
-}
-
-export function turnEnded(
-  ledger: Ledger,
-  lane: Lane,
-  flight: Flight,
-  { end, said, charge }: TurnResult,
-): LoopEvent {
-  const { costUsd, assumedUsd, tokens } = charge;
-  return {
-    type: 'iteration.ended',
-    ...{ iteration: lane.tick?.iteration ?? 0, item: lane.item, outcome: OUTCOMES[end.kind] },
-    said: said === '' ? null : clip(plainText(said), SAID_CHARS_MAX),
-    ...{
-      costUsd,
-      assumedUsd,
-      tokens,
-      spendUsd: ledger.spendUsd,
-      durationMs: Date.now() - flight.startedAtMs,
-    },
-  };
-}
 
 /** The steps of one lane's ticks. Each is on disk before the next begins, so a restart carries on from the last. */
 export class Ticks {

@@ -15,10 +15,9 @@ import { describeGlobs, FileWatcher } from '../sources/file-watcher.ts';
 import { Gates } from '../sources/gates.ts';
 import { checkGlobs } from '../sources/globs.ts';
 import { InboxSource } from '../sources/inbox-source.ts';
+import { reminderSource, timerSource } from '../sources/moment-source.ts';
 import { type Pings, readPings } from '../sources/pings.ts';
-import { ReminderSource } from '../sources/reminder-source.ts';
 import { ScheduleSource } from '../sources/schedule-source.ts';
-import { TimerSource } from '../sources/timer-source.ts';
 import { readEnvFile } from '../store/env-file.ts';
 import { resourcePath } from '../store/install.ts';
 import type { Log } from '../store/log.ts';
@@ -93,12 +92,12 @@ function openAiball(parts: Parts, inbox: InboxSource): Aiball | null {
     : new Aiball({ ...parts, endpoint, locate, enqueue: (text) => inbox.add(text) });
 }
 
-function openCheck(parts: Parts): CheckSource | TimerSource | null {
+function openCheck(parts: Parts): Source | null {
   const { config, wording } = parts;
   const command = config.checkCommand.trim();
   const intervalMs = config.intervalSeconds * 1000;
   if (asksAiball(command)) return null;
-  if (command === 'true') return new TimerSource(intervalMs, () => wording.plain());
+  if (command === 'true') return timerSource(intervalMs, () => wording.plain());
   const timeoutMs = config.checkTimeoutSeconds * 1000;
   const message = (output: string): string => wording.plain({ output: quoted(output) });
   return new CheckSource({ ...parts, command, intervalMs, timeoutMs, message });
@@ -154,7 +153,7 @@ export function openSources(
   const check = openCheck(parts);
   const gates = new Gates({ ...parts, gates: config.gates, timeoutMs: config.gateTimeoutSeconds * 1000 });
   const all = [
-    reminder === '' ? null : new ReminderSource(reminder),
+    reminder === '' ? null : reminderSource(reminder),
     inbox,
     config.schedule.length === 0
       ? null

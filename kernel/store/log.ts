@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 
 const LOG_BYTES_MAX = 2 * 1024 * 1024;
 
-export const LOG_LEVELS: readonly string[] = [
+const LOG_LEVELS: readonly string[] = [
   'debug',
   'info',
   'notice',

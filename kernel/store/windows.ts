@@ -2,7 +2,7 @@
 import { win32 } from 'node:path';
 
 /** Names are blind to case on Windows, but a copy of `process.env` is not. */
-export function windowsVariable(env: NodeJS.ProcessEnv, name: string): string | undefined {
+function windowsVariable(env: NodeJS.ProcessEnv, name: string): string | undefined {
   return env[name] ?? Object.entries(env).find(([found]) => found.toUpperCase() === name.toUpperCase())?.[1];
 }
 

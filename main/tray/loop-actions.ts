@@ -5,7 +5,8 @@ import type { GatedCall } from '../../kernel/contract/goal-events.ts';
 import { plural, visibleText } from '../../kernel/core/text.ts';
 import { answerGate } from '../../kernel/fleet/goals/answer-gate.ts';
 import type { Host } from '../../kernel/fleet/host/feature.ts';
-import { killLoop, setZen } from '../../kernel/fleet/lifecycle/stop.ts';
+import { killLoop } from '../../kernel/fleet/lifecycle/stop.ts';
+import { setZen } from '../../kernel/fleet/zen.ts';
 import type { LoopAction } from './menu-model.ts';
 
 /** Gives the button that was chosen. Enter and Esc both cancel. */

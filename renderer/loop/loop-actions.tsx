@@ -8,7 +8,7 @@ import { CheckField } from '../ui/fields.tsx';
 import { VerbButton } from '../ui/verb-button.tsx';
 
 /** A goal at one of its limits would only stop again. */
-export function wantsHigherLimit({ outcome }: LoopStatus): boolean {
+function wantsHigherLimit({ outcome }: LoopStatus): boolean {
   return outcome === 'budget' || outcome === 'iterations';
 }
 

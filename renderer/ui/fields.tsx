@@ -14,7 +14,7 @@ interface ControlAttributes {
 }
 
 /** A label, a hint and an error around any control. */
-export function Field({
+function Field({
   label,
   hint,
   error,

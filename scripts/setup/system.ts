@@ -8,7 +8,7 @@ import { installCommand, MANAGERS, requirementsFor, type Requirement, type Use }
 const FONTS = '/usr/share/fonts';
 
 /** Looks for the things themselves and not for packages, so one installed any other way counts. */
-export function missingAmong(requirements: readonly Requirement[]): Requirement[] {
+function missingAmong(requirements: readonly Requirement[]): Requirement[] {
   let libraries: string | null | undefined;
   return requirements.filter(({ kind, name }) => {
     switch (kind) {

@@ -33,7 +33,7 @@ export function editedFile({ tool, input }: ToolCall): string | null {
 }
 
 /** The simple commands in a line of shell. */
-export function commandParts(command: string): string[] {
+function commandParts(command: string): string[] {
   const parts = command.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/gs) ?? [];
   return parts.map((part) => part.trim()).filter(Boolean);
 }
@@ -44,7 +44,7 @@ function parseRule(rule: string): { tool: string; pattern: string | null } {
   return { tool: rule.slice(0, open), pattern: rule.slice(open + 1, -1).replace(/\\([()\\])/g, '$1') };
 }
 
-export function bashRule(pattern: string): string {
+function bashRule(pattern: string): string {
   return `Bash(${pattern.replace(/[()\\]/g, '\\$&')})`;
 }
 

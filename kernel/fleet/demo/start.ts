@@ -9,9 +9,9 @@ import { loopPaths } from '../../store/paths.ts';
 import { findExecutable, isAlive, signal, spawnDetached } from '../../store/processes.ts';
 import { ensureSupervisor } from '../../store/supervisor-files.ts';
 import { pollFor } from '../../store/waiting.ts';
-import { removeLoop } from '../lifecycle/stop.ts';
-import { isRunning, type Loop, ourLoops, peekLoop } from '../loops.ts';
+import { removeLoop } from '../lifecycle/remove.ts';
 import { startLoop, type StartRequest } from '../lifecycle/start.ts';
+import { isRunning, type Loop, ourLoops, peekLoop } from '../loops.ts';
 import { prepareSandbox } from './sandbox.ts';
 
 const API_START_MS = 20_000;

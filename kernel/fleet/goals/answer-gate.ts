@@ -1,6 +1,6 @@
 import { LoopError, UsageError } from '../../contract/errors.ts';
-import { resumeGoal } from './start.ts';
 import { openLoop } from '../loops.ts';
+import { resumeGoal } from './resume.ts';
 
 /** `fingerprint` is that of the call which the user saw: a menu or a phone can be behind, and must never answer another. */
 export async function answerGate(

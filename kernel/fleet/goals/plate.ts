@@ -6,13 +6,13 @@ import { findSdk } from '../../claude/sdk.ts';
 import { LoopError, UsageError } from '../../contract/errors.ts';
 import type { GoalDefinition, Sim } from '../../contract/goal.ts';
 import { type GoalPlate, PLATE_FORMAT } from '../../contract/plate.ts';
-import type { GoalFlags } from '../../goal/definitions/flags.ts';
 import { requireProxy } from '../../goal/backends/invocation.ts';
+import type { GoalFlags } from '../../goal/definitions/flags.ts';
 import { checkCron } from '../../sources/cron.ts';
-import { isLoopName, type LoopPaths, loopPaths } from '../../store/paths.ts';
+import { isLoopName, loopPaths, type LoopPaths } from '../../store/paths.ts';
 import { freshOverrides, resolveSettings } from '../config/loop-config.ts';
+import { nameFrom, realFolder } from '../lifecycle/launch.ts';
 import type { SeatRequest } from './seat.ts';
-import { nameFrom, realFolder } from '../lifecycle/start.ts';
 
 export interface GoalRequest {
   definition: GoalDefinition;

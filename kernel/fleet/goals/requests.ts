@@ -2,25 +2,26 @@
 import { randomBytes } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { askClaude } from '../../claude/ask.ts';
 import { LoopError, UsageError } from '../../contract/errors.ts';
 import type { Sim } from '../../contract/goal.ts';
 import { oneLine } from '../../core/text.ts';
+import { draftDefinition, renamed } from '../../goal/definitions/draft.ts';
+import { errandYaml, slugOf } from '../../goal/definitions/errand.ts';
+import { type GoalFlags, withFlags } from '../../goal/definitions/flags.ts';
 import {
   findDefinition,
-  type Loaded,
   loadDefinition,
+  type Loaded,
   LOOPS_FOLDER,
   parseDefinition,
   stemOf,
 } from '../../goal/definitions/load.ts';
 import { saveDefinition } from '../../goal/definitions/save.ts';
-import { draftDefinition, renamed } from '../../goal/definitions/draft.ts';
-import { errandYaml, slugOf } from '../../goal/definitions/errand.ts';
-import { type GoalFlags, withFlags } from '../../goal/definitions/flags.ts';
 import { namesIn } from '../../store/files.ts';
 import { expandHome, isLoopName, loopPaths } from '../../store/paths.ts';
-import { askClaude, type GoalRequest } from './start.ts';
 import { isRunning, ourLoops } from '../loops.ts';
+import type { GoalRequest } from './plate.ts';
 
 export interface Place {
   root: string;

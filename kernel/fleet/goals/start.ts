@@ -1,42 +1,21 @@
-// Starting, resuming and killing goals.
 import { randomUUID } from 'node:crypto';
 import { type Environment, withoutParentMarkers } from '../../claude/environment.ts';
-import { LoopError, UsageError } from '../../contract/errors.ts';
-import type { LoopEvent } from '../../contract/events.ts';
+import { LoopError } from '../../contract/errors.ts';
 import { type Ledger, ledgerSchema } from '../../contract/goal-ledger.ts';
-import { type GoalDefinition, goalDefinitionSchema } from '../../contract/goal.ts';
-import type { GoalPlate } from '../../contract/plate.ts';
 import { dollars } from '../../core/goal/budget.ts';
 import { remainsOf } from '../../goal/at-rest.ts';
 import { Books, readLedger } from '../../goal/books.ts';
-import { type DryRun, dryRun } from '../../goal/dry-run.ts';
 import { codeHashOf } from '../../goal/definitions/pinned-code.ts';
-import { amended, answersGate, renew, type ResumeOptions } from '../../goal/renewal.ts';
-import {
-  findCheckpoint,
-  type Found,
-  ledgerOf,
-  planRepository,
-  restoreRepository,
-} from '../../goal/vault/repository.ts';
+import { type DryRun, dryRun } from '../../goal/dry-run.ts';
+import { findCheckpoint, ledgerOf, planRepository } from '../../goal/vault/repository.ts';
 import { Vault } from '../../goal/vault/vault.ts';
 import { appendEvent } from '../../store/journal.ts';
-import { writePlate } from '../../store/loop-files.ts';
-import { MARK_VARIABLE } from '../../store/marked.ts';
-import { type LoopPaths, loopPaths } from '../../store/paths.ts';
-import { ensureSupervisor } from '../../store/supervisor-files.ts';
-import { entrust } from '../supervisor/daemon.ts';
-import { goalPaths, goalPlate, type GoalRequest } from './plate.ts';
-import { isSeated, planSeat, sameSeat, type SeatLaunch, seatRequestOf } from './seat.ts';
-import { forgetEnvironment, loopEnvironment, requireCredentials } from '../lifecycle/kernels.ts';
-import { stopLoop } from '../lifecycle/stop.ts';
+import type { LoopPaths } from '../../store/paths.ts';
+import { predecessor } from '../lifecycle/launch.ts';
 import { isRunning, type Loop, openLoop } from '../loops.ts';
-import { replaceKernel } from '../lifecycle/replace-kernel.ts';
-import { launchLoop, predecessor, realFolder } from '../lifecycle/start.ts';
-
-export { askClaude, type Question } from '../../claude/ask.ts';
-export { killLoop } from '../lifecycle/stop.ts';
-export type { DryRun, GoalRequest, ResumeOptions };
+import { launchGoal, runBegan } from './launch.ts';
+import { goalPaths, goalPlate, type GoalRequest } from './plate.ts';
+import { isSeated, planSeat } from './seat.ts';
 
 /** Nothing is lost by starting over one that is done, or that ended without spending. */
 function isSpent({ conclusion, spendUsd, flights }: Ledger): boolean {
@@ -64,36 +43,6 @@ async function refuseUntaken(paths: LoopPaths, env: Environment): Promise<void> 
   throw new LoopError(
     `The last run of ${name} has unmerged work on ${unmerged.join(', ')}. Take or discard it as \`claude-loop status ${name}\` shows, or choose another --name.`,
   );
-}
-
-function runBegan({ definition, sim }: GoalPlate, { goalId }: Ledger, resumed: boolean): LoopEvent {
-  const {
-    goal,
-    runner,
-    strategy,
-    guardrails: { budgetUsd, maxIterations },
-  } = definition;
-  const how = { backend: sim === null ? runner.backend : 'mock', strategy: strategy.type, sim };
-  return { type: 'run.began', goalId, resumed, goal, ...how, budgetUsd, maxIterations };
-}
-
-async function launchGoal(
-  paths: LoopPaths,
-  plate: GoalPlate,
-  env: Environment,
-  seat: SeatLaunch | null,
-  prepare: () => Promise<void>,
-): Promise<Loop> {
-  const { loop } = await launchLoop(paths, plate, seat?.env ?? env, async () => {
-    await prepare();
-    if (seat === null) writePlate(paths, plate);
-    else await seat.run();
-  });
-  forgetEnvironment(paths);
-  if (isRunning(loop)) await entrust(paths.root, env, paths.name);
-  // One that has ended already still wants a supervisor, to tell of that.
-  else ensureSupervisor(paths.root, env);
-  return loop;
 }
 
 /** Gives the loop once its kernel runs. A quick goal may have ended by then. */
@@ -140,146 +89,6 @@ export async function startGoal(
     books.save();
     appendEvent(paths.journal, runBegan(plate, books.ledger, false));
   });
-}
-
-interface Source {
-  request: GoalRequest;
-  ledger: Ledger;
-  /** Set when the goal comes from its branch. */
-  found: Found | null;
-}
-
-async function fromBranch(
-  paths: LoopPaths,
-  given: GoalRequest | null,
-  env: Environment,
-): Promise<Source | null> {
-  const cwd = given?.cwd ?? process.cwd();
-  const found = await findCheckpoint(paths.name, cwd, env);
-  if (found === null) return null;
-  const definition = given?.definition ?? goalDefinitionSchema.safeParse(found.checkpoint.definition).data;
-  if (definition === undefined || (given === null && definition.code !== null))
-    throw new UsageError(
-      `The branch of ${paths.name} does not hold its definition. Name its file: claude-loop resume FILE`,
-    );
-  const request = given ?? { definition, cwd, name: paths.name, sourceFile: null, sim: null };
-  return { request, ledger: ledgerOf(found.checkpoint), found };
-}
-
-async function findGoal(paths: LoopPaths, given: GoalRequest | null, env: Environment): Promise<Source> {
-  const { name } = paths;
-  const plate = predecessor(paths, 'goal');
-  if (plate === null) {
-    const source = await fromBranch(paths, given, env);
-    if (source !== null) return source;
-    throw new LoopError(
-      `There is no loop named ${name}, here or on a branch of this repository. See: claude-loop list --all`,
-    );
-  }
-  const ledger = readLedger(paths);
-  const own = { ...plate, definition: given?.definition ?? plate.definition };
-  if (given !== null && realFolder(given.cwd) !== plate.cwd && given.sourceFile !== plate.sourceFile) {
-    const source = await fromBranch(paths, given, env);
-    const moved =
-      source !== null && ledger?.goalId === source.ledger.goalId && !isRunning(openLoop(paths.root, name));
-    if (!moved)
-      throw new LoopError(
-        `${name} is a goal in ${plate.cwd}. Resume it by its name, or run this one under another --name.`,
-      );
-    // The clone may be behind what was spent here.
-    const { spendUsd, assumedUsd, tokens, flights } = ledger;
-    return flights.length === 0 && spendUsd > source.ledger.spendUsd
-      ? { ...source, ledger: { ...source.ledger, spendUsd, assumedUsd, tokens } }
-      : source;
-  }
-  if (own.definition.strategy.type !== plate.definition.strategy.type)
-    throw new UsageError(
-      `${name} began as ${plate.definition.strategy.type}, and cannot change its strategy. Change it back, or run it under another --name.`,
-    );
-  const source = ledger === null ? await fromBranch(paths, own, env) : { request: own, ledger, found: null };
-  if (source !== null) return source;
-  throw new LoopError(
-    `${paths.ledger} is damaged, so the spend is unknown. Remove the loop with: claude-loop rm ${name} --force`,
-  );
-}
-
-/** The agent can edit the loop's file, and whoever answers a gate is not agreeing to that. */
-function refuseChanged(old: GoalPlate, next: GoalPlate, ledger: Ledger, options: ResumeOptions): void {
-  const rules = (definition: GoalDefinition): string => JSON.stringify({ ...definition, state: null });
-  const same = rules(amended(old.definition, ledger, options)) === rules(next.definition);
-  if (same && codeHashOf(next) === ledger.codeHash) return;
-  throw new LoopError(
-    `The file of ${old.name} has changed during the run. Answer the gate by the loop's name, or read the file and resume it with no flags first.`,
-  );
-}
-
-/** A goal that has no loop here is looked for among the branches of the repository. One that is done stays done. */
-export async function resumeGoal(
-  root: string,
-  callerEnv: NodeJS.ProcessEnv,
-  target: string | GoalRequest,
-  options: ResumeOptions = {},
-): Promise<Loop> {
-  const given = typeof target === 'string' ? null : target;
-  const paths = typeof target === 'string' ? loopPaths(root, target) : goalPaths(root, target);
-  const { request, ledger, found } = await findGoal(paths, given, withoutParentMarkers(callerEnv));
-  const loop = predecessor(paths, 'goal') === null ? null : openLoop(root, paths.name);
-  const isOwn = loop !== null && callerEnv[MARK_VARIABLE]?.startsWith(loop.plate.runId) === true;
-  if (isOwn || callerEnv.CL_STATE_DIR === paths.dir)
-    throw new LoopError(`${paths.name} cannot be resumed, approved or given more by a command of its own.`);
-  const running = loop !== null && isRunning(loop);
-  // A kernel that waits for a credential or a login is given this caller's.
-  const last = loop?.plate.kind === 'goal' ? loop.plate : null;
-  const wanting =
-    loop?.status.state === 'needs-you' && loop.status.held?.reason !== 'gate' && last?.session === null;
-  const env = withoutParentMarkers(
-    (running && !wanting ? await loopEnvironment(loop, callerEnv) : null) ?? callerEnv,
-  );
-  if (answersGate(options) && ledger.lanes.every(({ gate }) => gate === null))
-    throw new LoopError(
-      `Nothing of ${paths.name} waits for approval. Resume it without --approve or --reject.`,
-    );
-  const grants =
-    answersGate(options) ||
-    (options.budgetUsd ?? options.maxIterations ?? options.model ?? options.allowTools?.[0]) !== undefined;
-  const healthy =
-    running && !wanting && ledger.conclusion === null && loop.status.held?.reason !== 'no-kernel';
-  const done = ledger.conclusion?.outcome === 'done';
-  const rereads = given !== null && loop?.status.held?.reason === 'gate';
-  if (loop !== null && found === null && (done || (healthy && !grants && !rereads))) return loop;
-
-  const plate = goalPlate(
-    paths,
-    { ...request, definition: amended(request.definition, ledger, options) },
-    env,
-  );
-  if (loop?.plate.kind === 'goal' && given !== null && answersGate(options))
-    refuseChanged(loop.plate, plate, ledger, options);
-  if (loop !== null) requireCredentials(loop.plate, env);
-  const carryOn = async (): Promise<void> => {
-    // Read again, as stopping has settled what was in flight.
-    const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
-    if (found !== null) latest.repository = await restoreRepository(paths, found, plate.cwd, env);
-    // The session's own total is of another machine.
-    if (found !== null) latest.seat.spendUsd = null;
-    if (given !== null) latest.codeHash = codeHashOf(plate);
-    const answered = latest.conclusion?.outcome === 'done' ? null : renew(latest, plate.definition, options);
-    new Books(paths, plate.definition, latest).save();
-    appendEvent(paths.journal, runBegan(plate, latest, true));
-    if (answered !== null) appendEvent(paths.journal, answered);
-  };
-  // Someone may be sitting in, so Claude stays unless it needs other arguments.
-  if (running && last?.session != null && isSeated(plate) && sameSeat(last.definition, plate.definition)) {
-    return replaceKernel(paths, env, async () => {
-      await carryOn();
-      writePlate(paths, { ...last, definition: plate.definition, sourceFile: plate.sourceFile });
-    });
-  }
-  const seat = isSeated(plate)
-    ? planSeat(paths, plate, env, true, last === null ? undefined : seatRequestOf(paths, last))
-    : null;
-  if (running) await stopLoop(root, env, paths.name);
-  return launchGoal(paths, plate, env, seat, carryOn);
 }
 
 export async function dryRunGoal(

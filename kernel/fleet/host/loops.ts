@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
-import { loopChannels, type HostInfo } from '../../contract/channels/loops.ts';
-import { killLoop, setZen } from '../lifecycle/stop.ts';
+import { type HostInfo, loopChannels } from '../../contract/channels/loops.ts';
 import { relaunchLoop, reloadLoop } from '../lifecycle/relaunch.ts';
+import { killLoop } from '../lifecycle/stop.ts';
+import { setZen } from '../zen.ts';
 import { feature } from './feature.ts';
 
 export const loopsFeature = feature(loopChannels, ({ root, env, fleet, feed, emit, desktop, onClose }) => {

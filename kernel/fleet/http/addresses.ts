@@ -51,7 +51,7 @@ export function siteOf(config: FleetConfig, madeToken: string): Site {
   return { bind, port, url, hosts, token: own === '' ? madeToken : own };
 }
 
-export function urlOf(address: string, port: number): string {
+function urlOf(address: string, port: number): string {
   return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
 }
 

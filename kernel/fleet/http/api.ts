@@ -1,6 +1,5 @@
 // /api/loops: the command's verbs, for scripts.
 import { type Context, Hono } from 'hono';
-import * as z from 'zod';
 import { LoopError, messageOf, UsageError } from '../../contract/errors.ts';
 import { afkModeSchema } from '../../contract/status.ts';
 import { count } from '../../contract/values.ts';
@@ -8,8 +7,10 @@ import { decodeText } from '../../store/files.ts';
 import { isLoopName, loopPaths } from '../../store/paths.ts';
 import { answerGate } from '../goals/answer-gate.ts';
 import type { Host } from '../host/feature.ts';
-import { killLoop, setZen } from '../lifecycle/stop.ts';
+import { killLoop } from '../lifecycle/stop.ts';
 import { openLoop, paneLines, peekLoop } from '../loops.ts';
+import { setZen } from '../zen.ts';
+import * as z from 'zod';
 
 /** Room for the longest message, with every character escaped. */
 const BODY_BYTES_MAX = 2 * 1024 * 1024;

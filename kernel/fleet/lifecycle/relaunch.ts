@@ -8,13 +8,14 @@ import type { Variables } from '../../store/env-file.ts';
 import { writePlate } from '../../store/loop-files.ts';
 import { ensureSupervisor } from '../../store/supervisor-files.ts';
 import { configure, storedOverrides, withChanges } from '../config/loop-config.ts';
+import { resumeGoal } from '../goals/resume.ts';
 import { withSession } from '../goals/seat.ts';
-import { resumeGoal } from '../goals/start.ts';
-import { loopEnvironment, requireCredentials } from './kernels.ts';
-import { stopLoop } from './stop.ts';
 import { isRunning, type Loop, openLoop, requireRunning } from '../loops.ts';
+import { loopEnvironment, requireCredentials } from './kernels.ts';
+import { launchLoop, realFolder } from './launch.ts';
 import { replaceKernel } from './replace-kernel.ts';
-import { launchLoop, launchSession, realFolder } from './start.ts';
+import { launchSession } from './start.ts';
+import { stopLoop } from './stop.ts';
 
 async function relaunchSession(
   loop: Loop,

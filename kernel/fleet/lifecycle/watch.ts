@@ -2,7 +2,6 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type * as z from 'zod';
 import { withoutParentMarkers } from '../../claude/environment.ts';
 import { type Config, DEFAULT_CONFIG } from '../../contract/config.ts';
 import { UsageError } from '../../contract/errors.ts';
@@ -13,12 +12,13 @@ import { clip, oneLine } from '../../core/text.ts';
 import { commandWords } from '../../loop/escalation.ts';
 import { findMux } from '../../mux/tmux.ts';
 import { writePlate } from '../../store/loop-files.ts';
-import { isLoopName, type LoopPaths, loopPaths, shortHash } from '../../store/paths.ts';
+import { isLoopName, loopPaths, type LoopPaths, shortHash } from '../../store/paths.ts';
 import { ensureSupervisor } from '../../store/supervisor-files.ts';
-import { stopLoop } from './stop.ts';
 import { isOurs, type Loop, openLoop, peekLoop } from '../loops.ts';
+import { launchLoop, nameFrom, predecessor } from './launch.ts';
 import { changeSettings } from './relaunch.ts';
-import { launchLoop, nameFrom, predecessor } from './start.ts';
+import { stopLoop } from './stop.ts';
+import type * as z from 'zod';
 
 const SESSIONS_MAX = 100;
 /** Long enough to be sure that someone at a client has stopped, and short enough for an error not to wait on them. */

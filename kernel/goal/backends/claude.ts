@@ -41,7 +41,7 @@ function quotaIn({ rate_limit_info: info }: Extract<StreamLine, { type: 'rate_li
   return { five_hour: figures(fiveHour), seven_day: figures(sevenDay) };
 }
 
-export const markOf = ({ runId }: GoalPlate, flight: Flight): string => `${runId}/${flight.id}`;
+const markOf = ({ runId }: GoalPlate, flight: Flight): string => `${runId}/${flight.id}`;
 
 export async function interrupt(flight: Flight): Promise<void> {
   signal(flight.process, 'SIGINT');

@@ -14,7 +14,7 @@ export function fingerprintOf(call: ToolCall): string {
   return shortHash(JSON.stringify([call.tool, call.tool === 'Bash' ? commandOf(call) : call.input]), 24);
 }
 
-export function summaryOf(call: ToolCall): string {
+function summaryOf(call: ToolCall): string {
   const fields: Record<string, unknown> = { ...(call.input ?? {}) };
   const subject =
     commandOf(call) ?? SUBJECTS.map((key) => fields[key]).find((value) => typeof value === 'string');

@@ -10,8 +10,8 @@ import type { GoalDefinition } from '../../contract/goal.ts';
 import { roundUsd } from '../../core/goal/budget.ts';
 import { parseJson } from '../../store/files.ts';
 import type { LoopPaths } from '../../store/paths.ts';
+import { itemBranchPrefix, TRAILER } from './checkpoints.ts';
 import { checkpointPath, Git } from './git.ts';
-import { itemBranchPrefix, TRAILER } from './vault.ts';
 
 export interface Found {
   checkpoint: Checkpoint;

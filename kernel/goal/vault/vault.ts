@@ -1,52 +1,20 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Checkpoint, Lane, Ledger, Repository } from '../../contract/goal-ledger.ts';
+import type { Lane, Repository } from '../../contract/goal-ledger.ts';
 import type { Work } from '../../contract/goal-status.ts';
-import type { GoalDefinition } from '../../contract/goal.ts';
 import type { GoalPlate } from '../../contract/plate.ts';
 import { fits } from '../../core/goal/budget.ts';
 import { clip } from '../../core/text.ts';
 import type { LoopPaths } from '../../store/paths.ts';
 import { shellQuote } from '../../store/run-command.ts';
 import type { Books } from '../books.ts';
+import { Checkpoints, itemBranchPrefix } from './checkpoints.ts';
 import { folderHash } from './folder-hash.ts';
 import { checkpointPath, Git } from './git.ts';
 
-/** Names the loop and its state path, so that a clone can find its checkpoint. */
-export const TRAILER = 'Loop-Checkpoint';
-const FORK_SUFFIX = '-continued';
 const DIFF_CHARS_MAX = 60_000;
 /** No system has a path with more names than this. */
 const PATH_DEPTH_MAX = 2048;
-
-export function itemBranchPrefix({ branch }: Repository): string {
-  return `${branch.replaceAll(FORK_SUFFIX, '')}-item-`;
-}
-
-/** A branch may be pushed, so it gets no approval and nothing that a command printed. */
-function portable(ledger: Ledger): Ledger {
-  const lanes = ledger.lanes.map((lane) => ({
-    ...{
-      ...lane,
-      approved: null,
-      rejected: null,
-      gate: null,
-      lastVerdict: null,
-      lastSaid: '',
-      checked: false,
-      tree: null,
-    },
-    tick: lane.tick && { ...lane.tick, brief: '' },
-  }));
-  return { ...ledger, lanes, flights: [], lastVerdict: null, lastSaid: null, denied: [], stuck: [] };
-}
-
-/** Code is loaded only from a file that the user names, and a server's settings may hold a secret. */
-function portableDefinition(definition: GoalDefinition): GoalDefinition | null {
-  return definition.code === null && Object.keys(definition.runner.mcpServers).length === 0
-    ? definition
-    : null;
-}
 
 /** With links resolved, though the file may not exist yet. */
 function physicalPath(path: string): string {
@@ -64,8 +32,8 @@ export class Vault {
   readonly #plate: GoalPlate;
   readonly #books: Books;
   readonly #git: Git;
+  readonly #checkpoints: Checkpoints;
   #queue: Promise<unknown> = Promise.resolve();
-  #coveredUsd = 0;
 
   constructor(paths: LoopPaths, plate: GoalPlate, books: Books, env: NodeJS.ProcessEnv) {
     const depth = books.ledger.repository?.prefix.split('/').filter(Boolean).length ?? 0;
@@ -73,6 +41,7 @@ export class Vault {
     this.#plate = plate;
     this.#books = books;
     this.#git = new Git(resolve(plate.cwd, '../'.repeat(depth)), env);
+    this.#checkpoints = new Checkpoints(this.#git, plate, books);
   }
 
   get #repository(): Repository | null {
@@ -133,12 +102,13 @@ export class Vault {
       const repository = this.#repository;
       if (repository === null) return null;
       const tree = lane?.tree ?? null;
-      if (lane === null || tree === null) return this.#commitLedger(repository, subject, null, null);
+      if (lane === null || tree === null)
+        return this.#checkpoints.commitLedger(repository, subject, null, null);
       // The agent's own commits stay in the history.
       const head = await this.#git.at(this.#topOf(lane)).commitOf('HEAD');
-      if (!this.#itemized) return this.#commitLedger(repository, subject, tree, head);
-      const commit = await this.#advance(this.#branchOf(repository, lane), tree, head, subject);
-      await this.#commitLedger(repository, subject, null, null);
+      if (!this.#itemized) return this.#checkpoints.commitLedger(repository, subject, tree, head);
+      const commit = await this.#checkpoints.advance(this.#branchOf(repository, lane), tree, head, subject);
+      await this.#checkpoints.commitLedger(repository, subject, null, null);
       return commit;
     });
   }
@@ -146,12 +116,14 @@ export class Vault {
   /** The first checkpoint of a run. The branch's earlier runs stay in its history. */
   async begin(): Promise<void> {
     const repository = this.#repository;
-    if (repository !== null) await this.#commitLedger(repository, 'Begin', repository.base, repository.base);
+    if (repository !== null)
+      await this.#checkpoints.commitLedger(repository, 'Begin', repository.base, repository.base);
   }
 
   /** A clone knows only the branch, so the branch must allow for every request before it goes out. */
   async cover(): Promise<void> {
-    if (!fits(this.#books.exposureUsd, this.#coveredUsd)) await this.checkpoint('Reserve spend', null);
+    if (!fits(this.#books.exposureUsd, this.#checkpoints.coveredUsd))
+      await this.checkpoint('Reserve spend', null);
   }
 
   workOf(lane: Lane): Work {
@@ -221,51 +193,5 @@ export class Vault {
     const result = this.#queue.then(task);
     this.#queue = result.catch(() => undefined);
     return result;
-  }
-
-  async #commitLedger(
-    repository: Repository,
-    subject: string,
-    tree: string | null,
-    head: string | null,
-  ): Promise<string> {
-    const { ledger, exposureUsd, headroomUsd } = this.#books;
-    const { name, definition } = this.#plate;
-    const tip = await this.#git.commitOf(`refs/heads/${repository.branch}`);
-    // Moving a branch that the user has checked out would move their HEAD.
-    while (await this.#git.isCheckedOut(repository.branch)) repository.branch += FORK_SUFFIX;
-    const aheadUsd = Math.max(
-      exposureUsd,
-      Math.min(exposureUsd + headroomUsd, definition.guardrails.budgetUsd),
-    );
-    const checkpoint: Checkpoint = {
-      version: 1,
-      name,
-      savedAtMs: Date.now(),
-      coveredUsd: ledger.flights.length === 0 ? exposureUsd : aheadUsd,
-      definition: portableDefinition(definition),
-      ledger: portable(ledger),
-    };
-    // A request that is allowed while this is written must not count on the last one.
-    this.#coveredUsd = Math.min(this.#coveredUsd, checkpoint.coveredUsd);
-    const content = `${JSON.stringify(checkpoint, null, 2)}\n`;
-    const whole = await this.#git.treeWith(
-      tree ?? tip ?? repository.base,
-      checkpointPath(repository.statePath),
-      content,
-    );
-    const message = `${subject}\n\n${TRAILER}: ${name} ${repository.statePath}`;
-    const commit = await this.#advance(repository.branch, whole, head ?? tip ?? repository.base, message);
-    this.#coveredUsd = checkpoint.coveredUsd;
-    return commit;
-  }
-
-  async #advance(branch: string, tree: string, other: string | null, message: string): Promise<string> {
-    const tip = await this.#git.commitOf(`refs/heads/${branch}`);
-    const known = tip !== null && other !== null && (other === tip || (await this.#git.contains(tip, other)));
-    const commit = await this.#git.commit(tree, [tip, known ? null : other], message);
-    // Unlike update-ref, this refuses a branch that is checked out.
-    await this.#git.run('branch', '--force', '--no-track', '--', branch, commit);
-    return commit;
   }
 }

@@ -2,8 +2,8 @@ import { isAbsolute } from 'node:path';
 import type { Checked, FieldName, FormErrors, FormValues, Trial } from '../../../contract/channels/forms.ts';
 import { LoopError, UsageError } from '../../../contract/errors.ts';
 import { expandHome, loopPaths } from '../../../store/paths.ts';
+import { realFolder } from '../../lifecycle/launch.ts';
 import type { Loop } from '../../loops.ts';
-import { realFolder } from '../../lifecycle/start.ts';
 import type { Host } from '../feature.ts';
 
 /** What each kind of loop does with a form. */
@@ -17,7 +17,7 @@ export interface KindForms {
 class Refused extends Error {}
 
 /** The verbs name a flag where a form has a field, which the error stands beside. */
-export function inFormWords(message: string): string {
+function inFormWords(message: string): string {
   return message
     .replace(/^--[a-z-]+(?= )/, 'This')
     .replace(/ with --cwd/, '')

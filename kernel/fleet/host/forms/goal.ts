@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FieldName, FormValues, LoopFile, Trial } from '../../../contract/channels/forms.ts';
 import { oneLine, visibleText } from '../../../core/text.ts';
-import { listDefinitions, LOOPS_FOLDER, SHIPPED_LOOPS } from '../../../goal/definitions/load.ts';
 import { checkFlags, type GoalFlags } from '../../../goal/definitions/flags.ts';
+import { listDefinitions, LOOPS_FOLDER, SHIPPED_LOOPS } from '../../../goal/definitions/load.ts';
 import { expandHome } from '../../../store/paths.ts';
+import type { GoalRequest } from '../../goals/plate.ts';
 import { errandRequest, fileRequest, type Place, refuseTwin } from '../../goals/requests.ts';
-import { dryRunGoal, type GoalRequest, resumeGoal, startGoal } from '../../goals/start.ts';
+import { resumeGoal } from '../../goals/resume.ts';
+import { dryRunGoal, startGoal } from '../../goals/start.ts';
 import type { Form, KindForms } from './form.ts';
 
 const ERRAND_NEEDS: Partial<Record<FieldName, string>> = {

@@ -1,0 +1,34 @@
+import { formatDuration } from '../core/clock.ts';
+import type { Moment, Source, Work } from '../core/work.ts';
+
+/** Work that falls due at one kind of moment. Moments that pass behind a hold make one wake. */
+function momentSource(name: string, dueAt: Moment, wakesOn: string | null, text: () => string): Source {
+  let due = false;
+  const clear = (): void => {
+    due = false;
+  };
+  return {
+    name,
+    wakesOn,
+    standing: false,
+    ticks: dueAt === 'tick',
+    ask: (moment) => {
+      if (moment === dueAt) due = true;
+    },
+    waiting: () => due,
+    peek: () => Promise.resolve(due ? { source: name, ref: null, text: text() } : null),
+    delivered: clear,
+    problem: () => null,
+    close: clear,
+  };
+}
+
+/** The check `true`: work on every tick, and only then. */
+export function timerSource(intervalMs: number, message: () => string): Source {
+  return momentSource('timer', 'tick', `a timer fires, every ${formatDuration(intervalMs)}`, message);
+}
+
+/** The `post_boot_skill_reminder` prompt: one wake, when Claude has started. */
+export function reminderSource(text: string): Source {
+  return { ...momentSource('reminder', 'boot', null, () => text), whenBlocked: (work: Work) => work };
+}
