@@ -15,9 +15,8 @@ export function isDue(loop: LoopStatus, nowMs: number): boolean {
   if (state === 'busy') return true;
   if (STANDING_HOLDS.includes(held?.reason ?? '') || !soon(held?.until ?? null)) return false;
   if (state === 'recovering' || state === 'limited' || workWaiting) return true;
+  if (wakesOn.some((phrase) => phrase.startsWith(ON_SCHEDULE))) return true;
   if (nextCheckAt !== null) return soon(nextCheckAt);
   // A goal that is not over, and is not busy, waits for a limit to lift.
-  return (
-    (loop.goal !== null && loop.outcome === null) || wakesOn.some((phrase) => phrase.startsWith(ON_SCHEDULE))
-  );
+  return loop.goal !== null && loop.outcome === null;
 }

@@ -12,12 +12,14 @@ import { oneLine, plural } from './text.ts';
 /** The share of a budget or a quota from which it counts as nearly spent. */
 const NEARLY = 0.8;
 /** Holds that end by themselves in a moment, or that have an entry of their own. */
-const PASSING = ['boot', 'busy', 'typing', 'presence', 'draft', 'retry', 'backoff', 'turn'];
+const PASSING = ['boot', 'busy', 'typing', 'presence', 'draft', 'zen', 'retry', 'backoff', 'turn'];
 
 export interface LoopFacts {
   status: LoopStatus;
   /** From the pane, as a status names a draft only when nothing else holds the loop. */
   hasDraft: boolean;
+  /** From its file, for the same reason. */
+  zen: boolean;
   /** Its permission mode stops to ask. */
   prompts: boolean;
 }
@@ -40,9 +42,9 @@ function holdFindings({ name, state, held, tmux }: LoopStatus, nowMs: number): F
   if (held === null || PASSING.includes(held.reason)) return [];
   const { reason, until } = held;
   const text = oneLine(held.text, 400);
-  if (reason === 'dialog') return [[reason, text, 'Answer it', `claude-loop attach ${name}`]];
-  if (reason === 'zen')
-    return [[reason, 'Zen is on, so nothing wakes it', 'Lift it', `claude-loop zen ${name} --off`]];
+  // One that does not need the user is dismissed now that they are away.
+  if (reason === 'dialog')
+    return state === 'needs-you' ? [[reason, text, 'Answer it', `claude-loop attach ${name}`]] : [];
   const wait =
     until === null || state === 'needs-you'
       ? null
@@ -99,23 +101,24 @@ function budgetFindings({ name, goal, budget, spendUsd, outcome, detail }: LoopS
   ];
 }
 
-function loopFindings({ status, hasDraft, prompts }: LoopFacts, nowMs: number): Finding[] {
+function stoppedFindings({ name, queued, outcome }: LoopStatus): Finding[] {
+  if (queued === 0) return [];
+  const items = `${plural(queued, 'item')} queued`;
+  // A plain resume would not carry on a goal that is done, or at one of its limits.
+  return outcome === null || outcome === 'killed'
+    ? [['stopped', `It is stopped, with ${items}`, 'Start it', `claude-loop resume ${name}`]]
+    : [['stopped', `Its goal has ended, with ${items}`, 'See how', `claude-loop status ${name}`]];
+}
+
+function loopFindings({ status, hasDraft, zen, prompts }: LoopFacts, nowMs: number): Finding[] {
   const { name, kind, state, held, goal, wakesOn, queued, workWaiting, problems } = status;
-  if (state === 'stopped')
-    return queued === 0
-      ? []
-      : [
-          [
-            'stopped',
-            `It is stopped, with ${plural(queued, 'item')} queued`,
-            'Start it',
-            `claude-loop resume ${name}`,
-          ],
-        ];
+  if (state === 'stopped') return stoppedFindings(status);
   const budgets = budgetFindings(status);
   // A budget that is nearly spent says all that its hold would.
   const findings =
     held?.reason === 'budget' && budgets.length > 0 ? budgets : [...holdFindings(status, nowMs), ...budgets];
+  if (zen)
+    findings.push(['zen', 'Zen is on, so nothing wakes it', 'Lift it', `claude-loop zen ${name} --off`]);
   if (hasDraft || held?.reason === 'draft')
     findings.push([
       'draft',

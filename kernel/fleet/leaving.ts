@@ -1,4 +1,5 @@
 // Leaving now: every loop goes to away, and the user hears what would stall the night.
+import { existsSync } from 'node:fs';
 import { LoopError, messageOf } from '../contract/errors.ts';
 import type { FleetApi } from '../contract/fleet-api.ts';
 import type { Stall } from '../contract/leaving.ts';
@@ -51,10 +52,12 @@ async function captureOf(loop: Loop, env: NodeJS.ProcessEnv): Promise<string | n
 
 async function loopFacts(loop: Loop, status: LoopStatus, env: NodeJS.ProcessEnv): Promise<LoopFacts> {
   const capture = await captureOf(loop, env);
-  if (capture === null) return { status, hasDraft: false, prompts: false };
+  const zen = existsSync(loop.paths.zen);
+  if (capture === null) return { status, zen, hasDraft: false, prompts: false };
   const { draft } = classifyScreen(capture);
   return {
     status,
+    zen,
     hasDraft: draft !== null && noncesIn(draft).length === 0,
     // The mode can be changed at the keyboard, so the setting counts only while a dialog hides the footer.
     prompts: promptsByFooter(capture) ?? PROMPTING_MODES.includes(loop.plate.config.permissionMode),

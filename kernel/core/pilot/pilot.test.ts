@@ -2,8 +2,12 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { DEFAULT_CONFIG } from '../../contract/config.ts';
 import { recoveryMemorySchema } from '../../contract/recovery.ts';
-import { pilotMemorySchema } from '../../contract/snapshot.ts';
+import { historySchema, pilotMemorySchema } from '../../contract/snapshot.ts';
+import { blankStatus } from '../../loop/first-snapshot.ts';
+import { nextTimeMs } from '../../sources/cron.ts';
+import { ScheduleSource } from '../../sources/schedule-source.ts';
 import { systemClock } from '../../store/waiting.ts';
+import { noticesFor } from '../notices.ts';
 import { Recovery } from '../recovery/recovery.ts';
 import { classifyScreen } from '../screen/classify.ts';
 import { Pilot } from './pilot.ts';
@@ -25,9 +29,11 @@ function fly({
   config = {},
   remembered = {},
   counted = true,
+  sources = [],
+  capture = box(),
 } = {}) {
   const pane = {
-    capture: box(),
+    capture,
     session: null,
     transcript: [],
     counters: { input: 0, report: 0 },
@@ -85,7 +91,7 @@ function fly({
     },
     transcriptHas: async (nonce) => pane.transcript.includes(nonce),
     changed: () => undefined,
-    sources: [inbox],
+    sources: [inbox, ...sources],
     phrase: () => 'Wake up.',
     dress: async (work) => work,
     outerHold: () => null,
@@ -111,6 +117,14 @@ function fly({
     pilot,
     inbox,
     hook,
+    /** What the supervisor would tell the user of the loop as it is now. */
+    notices: () => {
+      const status = { ...blankStatus('api', '/', '2026-04-15T00:00:00Z'), ...pilot.verdict };
+      const history = historySchema.parse({ recovery: recovery.memory });
+      return noticesFor(status, { runId: 'run', ending: null, history, status }, false)
+        .filter(({ follows }) => follows === undefined)
+        .map(({ type, body }) => `${type}: ${body}`);
+    },
     paint: (capture: string) => {
       pane.capture = capture;
       pilot.fromProxy({ type: 'proxy.output' });
@@ -159,6 +173,95 @@ test('an Enter that Claude swallowed is pressed again, twice at most, and the te
   expect(pane.typed).toEqual(['[loop n1] task \r', '\r', '\r']);
   expect(pane.pilot.verdict).toMatchObject({ state: 'needs-you', held: { reason: 'draft' } });
   expect(pane.queue).toEqual(['task']);
+});
+
+test('work sent during boot waits for the prompt, and arrives once though its first Enter is lost', async () => {
+  const pane = fly({ sealed: false, capture: '' });
+  pane.send('task');
+  await pass(3000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'boot']);
+  pane.onKeys = (paste) => {
+    pane.capture = box([], paste);
+    pane.onKeys = () => {
+      pane.behave();
+      pane.onKeys(paste);
+    };
+  };
+  pane.paint(box());
+  await pass(600_000);
+  expect([pane.typed, pane.queue]).toEqual([['[loop n1] task \r', '\r'], []]);
+  expect(pane.events.filter(({ type }) => type === 'wake.delivered')).toHaveLength(1);
+});
+
+test('a draft that is a day old still gets no key, and the user is told that it holds work back', async () => {
+  const pane = fly({ capture: box([], 'half a sent') });
+  pane.pilot.attendance.typed(0, true);
+  pane.send('task');
+  await pass(60_000);
+  expect([pane.pilot.verdict.held.reason, pane.notices()]).toEqual(['draft', []]);
+  await pass(86_400_000);
+  expect([pane.typed, pane.notices()]).toEqual([[], ['needs-you: A draft is in the prompt']]);
+});
+
+test.each(['\x1b[2m', '\x1b[90m', '\x1b[38;5;8m'])(
+  'a suggestion in %j holds no wake back, and is no part of it',
+  async (style) => {
+    const pane = fly({ capture: box([DONE], `${style}commit the fix\x1b[0m`) });
+    pane.behave();
+    pane.send('task');
+    await pass(60_000);
+    expect([pane.typed, pane.queue]).toEqual([['[loop n1] task \r'], []]);
+  },
+);
+
+test('the trust dialog gets no key, however long it stands, and the user is told which it is', async () => {
+  const capture = [RULE, '  ❯ No, exit', '    Yes, I trust this folder', '  Enter to confirm'].join('\n');
+  const pane = fly({ sealed: false, capture });
+  pane.send('task');
+  await pass(86_400_000);
+  expect([pane.typed, pane.notices()]).toEqual([
+    [],
+    ['needs-you: The folder trust dialog is waiting for you'],
+  ]);
+});
+
+test('a question under a spinner needs you in the middle of a turn, and gets no key', async () => {
+  const pane = fly();
+  pane.hook('UserPromptSubmit', { prompt: 'by hand' });
+  pane.send('task');
+  pane.paint(['✻ Thinking…', RULE, '  Which port?', '  ❯ 1. 8080', '    2. Type something else'].join('\n'));
+  await pass(3_600_000);
+  expect([pane.typed, pane.notices()]).toEqual([
+    [],
+    ['needs-you: A question from Claude is waiting for you'],
+  ]);
+});
+
+test.each([
+  ['Upgrade your plan', 'Stop and wait for limit to reset', ['\x1b'], 'limited'],
+  ['Stop and wait for limit to reset', 'Upgrade your plan', ['\x1b'], 'limited'],
+  ['Upgrade your plan', 'Words of a later version', [], 'needs-you'],
+])('a limit menu with %j over %j gets the keys %j', async (first, second, keys, state) => {
+  const pane = fly();
+  const menu = ['▔'.repeat(60), '  What do you want to do?', `  ❯ 1. ${first}`, `    2. ${second}`];
+  pane.capture = menu.join('\n');
+  pane.send('task');
+  await pass(3_600_000);
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([keys, state]);
+});
+
+test('a scheduled wake that starts no turn is kept, and the user is told before the next is due', async () => {
+  const kept = new Map();
+  const schedule = new ScheduleSource({
+    ...{ expressions: ['*/25 * * * *'], clock: systemClock, log: () => undefined, message: () => 'Go' },
+    changed: () => pane.pilot.evaluate(),
+    recall: (name) => kept.get(name),
+    remember: (name, memory) => kept.set(name, structuredClone(memory)),
+  });
+  const pane = fly({ sources: [schedule] });
+  await pass(nextTimeMs(['*/25 * * * *'], Date.now()) - Date.now() + 5 * 60_000);
+  expect(pane.notices()).toEqual([expect.stringMatching(/^needs-you: .*none arrived/)]);
+  expect(kept.get('schedule').dueMs).toEqual(expect.any(Number));
 });
 
 test('no second Enter is pressed once a human has touched the prompt', async () => {
@@ -314,6 +417,36 @@ test('an old banner on the screen of a working Claude gets nothing', async () =>
   await pane.pilot.witness.eyes.look();
   await pass(3 * 3_600_000);
   expect([pane.typed, pane.pilot.verdict.state]).toEqual([[], 'busy']);
+});
+
+test('a banner that stays on the screen gets one continue, not one for each look', async () => {
+  const pane = fly({ remembered: { hooksSeen: false } });
+  const banner = ['❯ task', "  ⎿  You've hit your 5-hour limit · resets 1am (UTC)"];
+  pane.capture = box(banner);
+  pane.onKeys = (paste) => {
+    pane.paint(box([...banner, `❯ ${paste}`, '✻ Thinking…']));
+    setTimeout(() => pane.paint(box([...banner, `❯ ${paste}`, '● Carried on.', DONE])), 5000);
+  };
+  for (let minute = 0; minute < 180; minute++) {
+    await pane.pilot.witness.eyes.look();
+    await pass(60_000);
+  }
+  expect([pane.typed, pane.pilot.verdict.state]).toEqual([[expect.stringContaining('Continue.')], 'idle']);
+});
+
+test('a spend limit that names no reset is told, and probed every quarter of an hour', async () => {
+  const pane = fly();
+  const message = "You've hit your monthly spend limit";
+  const fail = () => pane.hook('StopFailure', { error: 'billing_error', last_assistant_message: message });
+  pane.onKeys = (paste) => {
+    pane.hook('UserPromptSubmit', { prompt: paste });
+    setTimeout(fail, 1000);
+  };
+  fail();
+  await pass(10);
+  expect(pane.notices()).toEqual([`limit: ${message}`]);
+  await pass(65 * 60_000);
+  expect(pane.typed).toEqual(Array(4).fill(expect.stringContaining('Continue.')));
 });
 
 test('a limit whose banner has gone, with no turn since, still gets its one continue', async () => {
@@ -513,3 +646,23 @@ test('a stale report of work gives way to an idle screen and session file', asyn
   await pass(10_000);
   expect(pane.pilot.verdict.state).toBe('idle');
 });
+
+test.each([
+  ['an idle prompt', box(['❯ an old prompt', DONE]), 'idle', undefined],
+  ['a screen that is not understood', 'something new', 'needs-you', 'unknown-screen'],
+])(
+  'a Claude resumed by hand in the middle of a turn, to %s, is not left busy',
+  async (_, capture, state, reason) => {
+    const pane = fly();
+    pane.hook('UserPromptSubmit', { prompt: 'work' });
+    pane.session = { status: 'busy' };
+    pane.paint(box(['✻ Thinking…']));
+    await pass(60_000);
+    expect(pane.pilot.verdict.state).toBe('busy');
+    pane.session = { status: 'idle' };
+    pane.paint(capture);
+    if (reason !== undefined) pane.send('task');
+    await pass(10_000);
+    expect([pane.pilot.verdict.state, pane.pilot.verdict.held?.reason]).toEqual([state, reason]);
+  },
+);

@@ -93,6 +93,17 @@ test.each([
   );
 });
 
+test.each(['UTC', 'America/Los_Angeles', 'Pacific/Kiritimati', 'Asia/Tokyo'])(
+  'a reset that names its zone is the same on a machine in %s',
+  (zone) => {
+    const nowMs = Date.parse('2026-04-15T09:43:47Z');
+    expect(classifyMessage("You've hit your limit · resets 8pm (Asia/Tokyo)", nowMs, zone)).toMatchObject({
+      class: 'limit',
+      resetsAtMs: nowMs + 4_573_000,
+    });
+  },
+);
+
 test('a time of day, as any zone writes it, is read back exactly', () => {
   const zones = fc.constantFrom('UTC', 'Asia/Kathmandu', 'America/St_Johns', 'Pacific/Chatham', 'Asia/Tokyo');
   fc.assert(

@@ -103,6 +103,20 @@ test('a limit with no turn two minutes after its reset gets one continue', () =>
   expect(open().waits(1, LIMIT)).toEqual([37 * 60]);
 });
 
+test.each(['rate_limit', 'billing_error', null])(
+  "a spend limit that names a session's reset waits for that, with the code %s",
+  (code) => {
+    vi.setSystemTime('2026-04-15T05:00Z');
+    const { recovery, escalations } = open();
+    const message = "You've hit your monthly spend limit · your session limit resets 2:40pm (Asia/Jakarta)";
+    recovery.failed({ code, message });
+    expect([recovery.hold, escalations]).toMatchObject([
+      { state: 'limited', held: { until: '2026-04-15T07:40:00.000Z' } },
+      [],
+    ]);
+  },
+);
+
 test("Claude's own auto-continue leaves nothing to send", () => {
   const { recovery } = open();
   recovery.failed(LIMIT);

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -34,6 +34,8 @@ test.each<[string, Partial<LoopStatus>, boolean]>([
   ['at a limit for days', { state: 'limited', held: hold('limit', '', 50 * HOUR) }, false],
   ['with a check to ask', { nextCheckAt: new Date(HOUR).toISOString() }, true],
   ['with a schedule', { wakesOn: [`${ON_SCHEDULE} 3`] }, true],
+  ['with a check tomorrow', { nextCheckAt: new Date(24 * HOUR).toISOString() }, false],
+  ['with a schedule, and a check tomorrow', { wakesOn: [`${ON_SCHEDULE} 3`], nextCheckAt: new Date(24 * HOUR).toISOString() }, true],
   ['stopped with a queue', { state: 'stopped', workWaiting: true }, false],
 ])('whether a loop %s keeps the machine awake', (_, part, due) => {
   expect(isDue(loop(part), 0)).toBe(due);
@@ -111,4 +113,12 @@ test.each<[string, Record<string, string>[], boolean]>([
       writeFileSync(join(folder, String(index), file), `${text}\n`);
   }
   expect(linuxOnBattery(folder)).toBe(expected);
+});
+
+test.skipIf(process.platform === 'win32')('power supplies that cannot be listed count as mains', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'cl-power-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  // Root may list any folder, but not a link to itself.
+  symlinkSync('supplies', join(folder, 'supplies'));
+  expect(linuxOnBattery(join(folder, 'supplies'))).toBe(false);
 });

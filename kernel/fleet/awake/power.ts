@@ -6,9 +6,18 @@ const TIMEOUT_MS = 10_000;
 const WINDOWS_QUERY =
   'Add-Type -AssemblyName System.Windows.Forms; [Windows.Forms.SystemInformation]::PowerStatus.PowerLineStatus';
 
+function suppliesIn(folder: string): string[] {
+  try {
+    return namesIn(folder);
+  } catch {
+    // A confined app may be refused the list.
+    return [];
+  }
+}
+
 /** From sysfs. The battery of a mouse does not count, and nor does one that drains a little while plugged in. */
 export function linuxOnBattery(folder = '/sys/class/power_supply'): boolean {
-  const supplies = namesIn(folder).map((name) => (file: string): string => {
+  const supplies = suppliesIn(folder).map((name) => (file: string): string => {
     try {
       return readIfPresent(join(folder, name, file))?.trim() ?? '';
     } catch {

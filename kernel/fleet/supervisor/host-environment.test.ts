@@ -1,7 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { findExecutable } from '../../store/processes.ts';
 import { hostEnvironment } from './host-environment.ts';
 
@@ -17,3 +17,16 @@ test.skipIf(process.platform === 'win32')(
     expect(findExecutable('claude', env)).toBe(claude);
   },
 );
+
+test.skipIf(process.platform === 'win32')('a login shell that never answers is given up on', async () => {
+  const home = mkdtempSync(join(tmpdir(), 'dock-'));
+  onTestFinished(() => rmSync(home, { recursive: true }));
+  const shell = join(home, 'shell');
+  writeFileSync(shell, '#!/bin/sh\n: > "$HOME/asked"\nexec /bin/sleep 60\n', { mode: 0o700 });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const asking = hostEnvironment(home, { HOME: home, PATH: '/usr/bin:/bin', SHELL: shell });
+  await vi.waitUntil(() => existsSync(join(home, 'asked')), { timeout: 20_000 });
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect((await asking).PATH).toContain('/usr/bin:/bin');
+});
