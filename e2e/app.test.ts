@@ -280,7 +280,9 @@ test('the page has no Node, keeps to its policy, and cannot send what the host d
 
 test('the app outlives its window and its renderer, and lists a foreign loop as text', async () => {
   const world = await createWorld();
-  const app = await openApp(world);
+  // No tray host answers on this bus, so even a start at login shows the window.
+  const launched = await desktop.launch(world.env, undefined, ['--hidden']);
+  const app = { ...launched, page: await launched.electron.firstWindow() };
   await app.page.getByRole('heading', { name: 'No loops yet' }).waitFor();
   await closeWindow(app, app.page);
 
@@ -304,6 +306,10 @@ test('the app outlives its window and its renderer, and lists a foreign loop as 
     );
   await expect.poll(text, PATIENCE).toContain('/<b>x</b>');
   expect(await text()).toContain('Foreign');
+  expect(await world.json(['daemon', 'status'])).toMatchObject({
+    host: 'app',
+    pid: app.electron.process().pid,
+  });
   await app.electron.evaluate(({ webContents }) =>
     webContents.getAllWebContents()[0]!.executeJavaScript('document.querySelector(".card a").click()'),
   );

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { IMPATIENT, isContinue, SUBSCRIPTION, usageLimit } from './support/failures.ts';
+import { IMPATIENT, isContinue, quotaHeaders, SUBSCRIPTION, usageLimit } from './support/failures.ts';
 import { createWorld, until } from './support/world.ts';
 
 test("fresh_at refuses Claude's own auto-continue, and we send the one continue that is then owed", async () => {
@@ -22,4 +22,22 @@ test("fresh_at refuses Claude's own auto-continue, and we send the one continue 
   await loop.send('the next task');
   await world.received('the next task');
   expect(world.prompts.slice(1, -1)).toEqual([expect.toSatisfy(isContinue)]);
+});
+
+test("the reserve of the weekly quota refuses Claude's own auto-continue when the 5-hour window resets", async () => {
+  const world = await createWorld();
+  let reset = 0;
+  world.script = () => {
+    reset ||= Math.ceil(Date.now() / 1000) + 5;
+    const limit = usageLimit(reset);
+    const weekly = { 'anthropic-ratelimit-unified-7d-utilization': '0.85' };
+    return { ...limit, headers: { ...quotaHeaders(100, reset), ...limit.headers, ...weekly } };
+  };
+  await world.ok(['limits', '--reserve', '80%']);
+  const env = { ...IMPATIENT, ...SUBSCRIPTION, CL_LIMIT_GRACE_SEC: '1h' };
+  const loop = await world.start('reserve', [], { env });
+  await loop.send('a task');
+  await until('the refusal', () => loop.events('prompt.refused').length > 0, 200_000);
+  expect((await loop.heldBy('reserve')).held.text).toContain('85% of the weekly quota');
+  expect(world.prompts).toHaveLength(1);
 });

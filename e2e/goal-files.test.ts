@@ -75,6 +75,7 @@ test('a mistake in a goal verb gets one line, and starts nothing', async () => {
   const mistakes: [string[], RegExp][] = [
     [['errand', '-v', 'true', '-b', '1'], /needs a goal/],
     [['errand', 'x', '-b', '1'], /needs --verify/],
+    [['start', '--goal', 'Do what you can', '--budget', '1', '--no-attach'], /needs --verify/],
     [errand, /needs --budget/],
     [[...errand, '-b', '0'], /--budget must be above 0, not 0/],
     [[...errand, '-b', 'lots'], /--budget must be a number, not "lots"/],

@@ -158,6 +158,7 @@ test('a new kernel takes over the same Claude, with what happened meanwhile', as
 test('start attaches from inside another tmux, with the hold armed, and detaching leaves it running', async () => {
   const world = await createWorld();
   const terminal = openTerminal(world);
+  const bindings = terminal.tmux('list-keys');
   terminal.run('--name', 'nested');
   await terminal.shows(/wait +nested \[idle\].*detach: Ctrl-b Ctrl-b d +(10|9)m NOT AFK:F9/);
   terminal.press('one', 'Escape', '[13;2u', 'two');
@@ -171,6 +172,7 @@ test('start attaches from inside another tmux, with the hold armed, and detachin
   terminal.tmux('set-option', '-g', 'prefix', 'C-a');
   terminal.run('attach');
   await terminal.shows(/nested \[idle\].*detach: Ctrl-b d /);
+  expect(terminal.tmux('list-keys')).toBe(bindings);
   expect((await world.json(['tail', 'nested'])).lines.join('\n')).toContain('OK.');
   expect(await world.ok(['tail', '--timer', '--lines', '100'])).toContain('[turn.ended] outcome=finished');
   await world.ok(['stop']);

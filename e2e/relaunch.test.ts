@@ -92,7 +92,7 @@ test('restart resumes the conversation in the same environment, without its open
   });
 });
 
-test('USR2 reloads, HUP restarts and TERM stops; prune asks, and keeps undelivered work', async () => {
+test('USR2 reloads, HUP restarts and TERM stops; prune asks, and keeps undelivered work and the Claude of others', async () => {
   const world = await createWorld();
   const loop = await world.start('signals');
   const signal = (name: string) => process.kill(Number(read(loop, 'timer.pid')), name);
@@ -114,9 +114,16 @@ test('USR2 reloads, HUP restarts and TERM stops; prune asks, and keeps undeliver
   await world.ok(['stop', 'waiting']);
   await world.loop('waiting').send('undelivered');
   await world.start('running');
+  // The user's own Claude, in the same folder, and in a tmux session with the name that a loop's has.
+  const own = openTerminal(world);
+  const pid = own.tmux('new-session', '-dPF', '#{pane_pid}', '-s', 'cl-signals', '--', 'claude', '--verbose');
+  await until("the user's Claude", () => own.tmux('capture-pane', '-pt', 'cl-signals').includes('❯'));
   expect(await world.ok(['prune'], { input: 'n\n' })).toContain('Nothing was removed');
   expect(await world.ok(['prune'], { input: 'y\n' })).toMatch(/Removed signals\.\nKept waiting/);
   expect((await world.json(['list'])).map(({ name }) => name)).toEqual(['running', 'waiting']);
+  await world.ok(['kill', 'running']);
+  await world.ok(['rm', 'running']);
+  expect(alive(Number(pid))).toBe(true);
 });
 
 test('zen holds every wake, by verb or by touch, across a reload', async () => {

@@ -47,6 +47,9 @@ test('a scripted night: leaving, staying awake, a death, the welcome back, and a
   expect(await world.ok(['afk', '--all'])).toMatch(
     /api: A draft is in the prompt.*\n +Send it or clear it: claude-loop attach api/,
   );
+  await world.ok(['zen', 'api', '--on']);
+  expect(await stallsNow()).toEqual(['zen', 'draft', 'permission-mode', 'no-work', 'no-phone']);
+  await world.ok(['zen', 'api', '--off']);
   api.press('C-u');
   await api.until('no draft', ({ held }) => held?.reason !== 'draft');
   const phone = await startWebhook();

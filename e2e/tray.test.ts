@@ -68,7 +68,12 @@ test("started from a dock with a bare PATH, the tray runs the fleet with the log
   await page.getByText('fix', { exact: true }).first().waitFor();
 
   await click('Recently stopped', 'api — Stopped', 'Start');
-  await api.idle();
+  const started = await api.idle();
+  // Claude's tools inherit from Claude, and checks from the kernel.
+  for (const pid of [started.pids.claude, started.pids.kernel])
+    expect(/(?:^|\0)PATH=([^\0]*)/.exec(readFileSync(`/proc/${pid}/environ`, 'utf8'))[1]).toContain(
+      world.env.PATH.split(':')[0],
+    );
   await click('All loops', 'Wake all');
   await world.received('[loop ');
   await api.turns(1);

@@ -154,6 +154,21 @@ test('the terminal finds, copies, pastes, opens links, composes, and passes Ctrl
   await window.terminalShows(/^http:\/\/localhost/);
   expect(readFileSync(join(world.project, 'typed'), 'utf8')).toBe('日本😀\n');
 
+  // An Enter that comes while the last syllable is still being composed follows that syllable.
+  await page.keyboard.type('>composed echo ');
+  await loop.shows('>composed echo');
+  const compose = (text: string) =>
+    devTools.send('Input.imeSetComposition', { text, selectionStart: 1, selectionEnd: 1 });
+  await compose('삭');
+  await devTools.send('Input.insertText', { text: '삭' });
+  await loop.shows('echo 삭');
+  await compose('제');
+  await page.locator('.composition-view', { hasText: '제' }).waitFor();
+  await page.keyboard.press('Enter');
+  const composed = join(world.project, 'composed');
+  await expect.poll(() => existsSync(composed) && readFileSync(composed, 'utf8'), PATIENCE).toBe('삭제\n');
+  await compose('');
+
   // The browser is another program, so the call to it is as far as this goes.
   await app.electron.evaluate(({ shell }) => {
     shell.openExternal = async (url) => void ((globalThis as { links?: string[] }).links ??= []).push(url);

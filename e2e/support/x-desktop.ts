@@ -83,11 +83,11 @@ export class XDesktop {
   }
 
   /** Starts the built app, or another Electron script. The caller ends it. */
-  async launch(env: Env, main = root): Promise<App> {
+  async launch(env: Env, main = root, flags: string[] = []): Promise<App> {
     const [executablePath, args] = appCommand(main);
     const electron = await _electron.launch({
       executablePath,
-      args,
+      args: [...args, ...flags],
       env: this.sessionEnv(env),
       chromiumSandbox: true,
       colorScheme: null,
