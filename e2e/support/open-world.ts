@@ -178,6 +178,7 @@ export class World {
   readonly dir = realpathSync(mkdtempSync(join(tmpdir(), 'cl-')));
   readonly home = join(this.dir, 'home');
   readonly project = join(this.dir, 'project');
+  readonly trusted = join(this.dir, 'more');
   root = join(this.dir, 'state');
   env: Record<string, string> = {};
   /** Every request that the API received, side requests included. */
@@ -208,14 +209,10 @@ export class World {
     return full;
   }
 
-  /** Makes another project folder, which Claude trusts. */
+  /** Makes another project folder. Claude trusts it for its parent: a running Claude would undo an edit of its list. */
   folder(name: string) {
-    const path = join(this.dir, name);
+    const path = join(this.trusted, name);
     mkdirSync(path, { recursive: true });
-    const seedPath = join(this.home, '.claude.json');
-    const seed = JSON.parse(readFileSync(seedPath, 'utf8'));
-    seed.projects[path] = { hasTrustDialogAccepted: true };
-    writeFileSync(seedPath, JSON.stringify(seed));
     return path;
   }
 
@@ -303,7 +300,8 @@ export async function openWorld() {
   world.api = api;
   mkdirSync(world.project);
   const path = [join(REPOSITORY, 'node_modules', '.bin'), dirname(TMUX), '/usr/bin', '/bin'].join(':');
-  const sandbox = prepareSandbox({ home: world.home, apiUrl: api.url, trusted: [world.project], path });
+  const trusted = [world.project, world.trusted];
+  const sandbox = prepareSandbox({ home: world.home, apiUrl: api.url, trusted, path });
   // A bus that is not there, so that no test keeps this machine awake.
   const bus = { DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(world.dir, 'system-bus')}` };
   world.env = { ...sandbox, ...bus, CLAUDE_LOOP_STATE_ROOT: world.root, NODE_COMPILE_CACHE };
