@@ -13,7 +13,7 @@ export class Attendance {
   readonly #clock: Clock;
   readonly #config: Config;
   #lastPressMs = -Infinity;
-  #chosen = false;
+  #chosenAtMs: number | null = null;
 
   constructor(clock: Clock, config: Config) {
     this.#clock = clock;
@@ -40,8 +40,11 @@ export class Attendance {
     return (this.#config.afkKey.split(' ')[0] ?? '').replace(/^f\d+$/i, (key) => key.toUpperCase());
   }
 
+  /** News of keys can come late, and must not undo a mode that the user has chosen since. */
   typed(ageMs: number, arms: boolean): void {
-    this.actor.send({ type: 'typed', nowMs: this.#clock.now(), ageMs, arms });
+    const nowMs = this.#clock.now();
+    const chosenSince = this.#chosenAtMs !== null && Math.abs(nowMs - this.#chosenAtMs) < ageMs;
+    this.actor.send({ type: 'typed', nowMs, ageMs, arms: arms && !chosenSince });
   }
 
   /** A key that is held down repeats, and must count as one press. */
@@ -53,7 +56,7 @@ export class Attendance {
   }
 
   choose(mode: AfkMode | 'cycle'): void {
-    this.#chosen = true;
+    this.#chosenAtMs = this.#clock.now();
     if (mode === 'cycle') this.actor.send({ type: 'cycle', nowMs: this.#clock.now() });
     else this.restore(mode, null);
   }
@@ -73,6 +76,6 @@ export class Attendance {
 
   /** After boot the mode is the one asked for at launch, unless the user has picked another since. */
   bootEnded(mode: AfkMode): void {
-    if (mode !== 'away' && !this.#chosen && this.mode === 'away') this.restore(mode, null);
+    if (mode !== 'away' && this.#chosenAtMs === null && this.mode === 'away') this.restore(mode, null);
   }
 }

@@ -1,6 +1,7 @@
 import type { TypedWake } from '../../contract/events.ts';
 import type { Counters } from '../../contract/messages.ts';
 import type { WakeSteps, Whereabouts } from '../machines/wake.ts';
+import type { ScreenReading } from '../screen/classify.ts';
 import { promptFor } from '../text.ts';
 import type { Work } from '../work.ts';
 import type { Eyes } from './eyes.ts';
@@ -139,10 +140,16 @@ export class Courier implements WakeSteps {
     const screen = (await this.#eyes.look())?.screen;
     if (screen === undefined || screen.screen === 'dialog' || screen.screen === 'unknown') return 'unsure';
     if (screen.draft !== null) return untouched && this.#isOurs(screen.draft, wake) ? 'in-prompt' : 'unsure';
-    // With no hook to wait for, a turn or the tag among the past prompts is proof enough.
-    if (!this.#pane.hooksWork() && (this.#turnIsOurs || screen.tags.includes(wake.nonce))) return 'delivered';
+    if (this.showsArrival(screen, wake)) return 'delivered';
     if (this.#pane.busy()) return 'unsure';
     return this.#paintedSince ? 'nowhere' : 'unread';
+  }
+
+  /** With no hook to wait for, a turn or the tag among the past prompts is proof enough. */
+  showsArrival(screen: ScreenReading, wake: TypedWake): boolean {
+    if (this.#pane.hooksWork() || screen.draft !== null) return false;
+    if (screen.screen === 'dialog' || screen.screen === 'unknown') return false;
+    return this.#turnIsOurs || screen.tags.includes(wake.nonce);
   }
 
   async pressEnter(wake: TypedWake): Promise<void> {

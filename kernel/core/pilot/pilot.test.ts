@@ -593,6 +593,35 @@ test("with no hooks, a human's turn is no proof that a wake arrived", async () =
   expect(pane.queue).toEqual(['task']);
 });
 
+test('with no hooks, a continue that fails at once is counted before the next is planned', async () => {
+  const pane = fly({ remembered: { hooksSeen: false } });
+  const error = '∷ API Error: 529 Overloaded';
+  pane.capture = box(['❯ task', error]);
+  pane.onKeys = (paste) => {
+    const tag = `❯ ${paste}`;
+    setTimeout(() => pane.paint(box([tag, '✻ Thinking…'])), 10);
+    setTimeout(() => pane.paint(box([tag, error])), 200);
+  };
+  for (let poll = 0; poll < 300; poll++) {
+    await pane.pilot.witness.eyes.look();
+    await pass(100);
+  }
+  const planned = pane.events.filter(({ type }) => type === 'recovery.planned');
+  expect(planned.slice(0, 4).map(({ attempts }) => attempts)).toEqual([0, 1, 2, 3]);
+});
+
+test.each([
+  [3000, 'away'],
+  [500, 'hold'],
+])('going away 1 s before the news of keys that are %i ms old leaves the mode %s', async (ageMs, mode) => {
+  const { pilot } = fly({ counted: false });
+  pilot.attendance.choose('away');
+  await pass(1000);
+  const hello = { counters: { input: 7, report: 0 }, report: null, inputAgeMs: ageMs, typingAgeMs: ageMs };
+  pilot.fromProxy({ type: 'proxy.hello', afkPresses: 0, ...hello });
+  expect(pilot.attendance.mode).toBe(mode);
+});
+
 test('a hook that comes after its turn has ended leaves the loop busy for only a moment', async () => {
   const pane = fly();
   await pass(10_000);

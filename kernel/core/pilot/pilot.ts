@@ -402,6 +402,9 @@ export class Pilot {
     const hasPrompt = screen.screen !== 'dialog' && screen.screen !== 'unknown';
     const announced = report !== null && report.state !== 'blocked';
     this.#boot.send(hasPrompt ? { type: 'prompt-seen', announced } : { type: 'prompt-gone' });
+    // Not left to the search, which can come after the turn has failed: recovery would miscount its tries.
+    const { inFlight } = this.#wake.getSnapshot().context;
+    if (inFlight !== null && this.#courier.showsArrival(screen, inFlight)) this.#courier.delivered(inFlight);
     this.evaluate();
   }
 }
