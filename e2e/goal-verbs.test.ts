@@ -26,6 +26,8 @@ test('a converging simulation is quiet, a thrashing one fires four detectors, an
   expect(await world.ok(['list', '--all'])).toMatch(/no-progress.*PAST RUN.*fix-tests .* done +3 +\$0\.15/s);
   const trace = await world.json(['trace', 'fix-tests']);
   expect(trace.iterations.map(({ costUsd }: { costUsd: number }) => costUsd)).toEqual([0, 0.05, 0.05, 0.05]);
+  for (const fewer of ['--lines=5', '--type=verdict'])
+    expect((await world.json(['trace', 'fix-tests', fewer])).iterations).toEqual(trace.iterations);
   await world.ok(['daemon', 'stop']);
   for (const suffix of ['', '-wal', '-shm'])
     rmSync(join(world.root, '.supervisor', `fleet.db${suffix}`), { force: true });

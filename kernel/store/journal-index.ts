@@ -14,7 +14,6 @@ const BLOCK_BYTES = 1024 * 1024;
 
 const markSchema = z.object({ head: z.string(), read_bytes: z.int() });
 const blocksSchema = z.array(z.object({ block: z.int(), count: z.int() }));
-const rowSchema = z.object({ position: z.int(), line: z.string() });
 
 export interface IndexedEvent {
   /** The byte at which its line begins in the journal. */
@@ -111,9 +110,9 @@ export function queryEvents(database: Database, loop: string, query: EventQuery)
       `SELECT position, line FROM ${eventsOf(types)} WHERE loop = ? AND position >= ? AND position < ?
        AND (? IS NULL OR iteration = ?) ${typeClause(types)} ORDER BY position DESC LIMIT ?`,
     )
-    .all(loop, from, to, iteration, iteration, ...(types ?? []), limit);
-  return rows.reverse().flatMap((raw) => {
-    const { position, line } = rowSchema.parse(raw);
+    .raw()
+    .all(loop, from, to, iteration, iteration, ...(types ?? []), limit) as [number, string][];
+  return rows.reverse().flatMap(([position, line]) => {
     const event = parseJson(line, journalLineSchema);
     return event === null ? [] : [{ position, event }];
   });

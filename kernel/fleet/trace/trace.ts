@@ -42,14 +42,19 @@ export async function readTrace(root: string, name: string, query: TraceQuery = 
     const span = { from: run?.position, to: runs[index + 1]?.position };
     const read = (more: EventQuery): Trace['events'] =>
       queryEvents(database, name, { ...span, ...more }).map(({ event }) => event);
+    const newest = queryEvents(database, name, { ...span, types, iteration, limit });
+    const events = newest.map(({ event }) => event);
+    // With no filter on types, only what came before the newest events has yet to be read.
+    const [known, to] = types === undefined ? [events, newest[0]?.position ?? span.to] : [[], span.to];
     return {
       name,
       run,
-      iterations: run === null ? [] : iterationsOf(read({ types: ITERATION_EVENTS, iteration })),
+      iterations:
+        run === null ? [] : iterationsOf([...read({ types: ITERATION_EVENTS, iteration, to }), ...known]),
       signals: read({ types: ['stuck'] }).flatMap((event) =>
         event.type === 'stuck' ? [{ at: event.at, detector: event.detector, text: event.text }] : [],
       ),
-      events: read({ types, iteration, limit }),
+      events,
     };
   });
 }
