@@ -2,9 +2,8 @@
 import type { GoalStatus, Work } from '../contract/goal-status.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { verdictWords } from '../core/event-words.ts';
-import { dollars } from '../core/goal/budget.ts';
+import { dollars, totalTokens } from '../core/goal/budget.ts';
 import { oneLine, plural, visibleText } from '../core/text.ts';
-import { tokenCount } from '../core/trace.ts';
 import { nextCommand } from '../goal/next-command.ts';
 
 export type Fact = [label: string, value: string | null];
@@ -46,7 +45,7 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     ['goal', oneLine(goal.goal)],
     ['iteration', `${iteration} of ${maxIterations}${stage === null ? '' : `, stage ${oneLine(stage)}`}`],
     ['spend', `${dollars(status.spendUsd)} of ${dollars(goal.budgetUsd)}, ${source}${assumed}`],
-    ['tokens', tokenCount(goal.tokens).toLocaleString('en-US')],
+    ['tokens', totalTokens(goal.tokens).toLocaleString('en-US')],
     ['verdict', lastVerdict && verdictWords(lastVerdict)],
     ['agent said', lastSaid === null || lastSaid === '' ? null : oneLine(lastSaid, 300)],
     ['items', items.length === 0 ? null : `${done} of ${plural(items.length, 'item')} done`],

@@ -4,9 +4,8 @@ import type { IterationRecord, Trace } from '../contract/trace.ts';
 import { formatDuration } from '../core/clock.ts';
 import { likelyKey } from '../core/likely-key.ts';
 import { eventWords, verdictWords } from '../core/event-words.ts';
-import { dollars } from '../core/goal/budget.ts';
+import { dollars, totalTokens } from '../core/goal/budget.ts';
 import { oneLine, plural } from '../core/text.ts';
-import { tokenCount } from '../core/trace.ts';
 import { reindex } from '../fleet/trace/indexer.ts';
 import { type PastRun, pastRuns, readTrace } from '../fleet/trace/trace.ts';
 import { loopTable } from './describe.ts';
@@ -32,7 +31,7 @@ function iterationRow(record: IterationRecord): string[] {
   return [
     oneLine(`${iteration}${notes.length === 0 ? '' : ` (${notes.join(', ')})`}`, 50),
     attempts === 0 ? '-' : formatDuration(record.durationMs),
-    String(tokenCount(tokens) - tokens.output),
+    String(totalTokens(tokens) - tokens.output),
     String(tokens.output),
     dollars(record.costUsd),
     `${toolCalls}${toolErrors === 0 ? '' : ` (${toolErrors} failed)`}`,
@@ -42,7 +41,7 @@ function iterationRow(record: IterationRecord): string[] {
 
 function overview({ name, run, iterations, signals }: Trace): string[] {
   if (run === null) return [];
-  const totals = `${plural(run.iterations, 'iteration')}, ${dollars(run.spendUsd)} of ${dollars(run.budgetUsd)}, ${plural(tokenCount(run.tokens), 'token')}`;
+  const totals = `${plural(run.iterations, 'iteration')}, ${dollars(run.spendUsd)} of ${dollars(run.budgetUsd)}, ${plural(totalTokens(run.tokens), 'token')}`;
   return [
     `${name}, run ${run.goalId.slice(0, 8)} of ${localTime(run.beganAt)}: ${oneLine(run.goal)}`,
     ...table([

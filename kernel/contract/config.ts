@@ -35,7 +35,7 @@ function setting<T>(
 
 const KEY = String.raw`(?:(?:ctrl|alt)\+){0,2}(?:f[1-9]|f1[0-2]|esc|tab|enter|space|bs|del|\S)`;
 const afkKey = matching('a key such as f9 or ctrl+g', new RegExp(`^${KEY}(?: +${KEY})*$`, 'iu'));
-const permissionMode = oneOf(
+export const PERMISSION_MODES = [
   '',
   'default',
   'manual',
@@ -44,7 +44,8 @@ const permissionMode = oneOf(
   'auto',
   'dontAsk',
   'bypassPermissions',
-);
+] as const;
+const permissionMode = oneOf(...PERMISSION_MODES);
 
 const colour = matching(
   'a tmux colour such as red, colour24 or #005f87',

@@ -2,9 +2,8 @@
 import type { JournalLine } from '../contract/events.ts';
 import type { Verdict } from '../contract/goal-events.ts';
 import { formatDuration } from './clock.ts';
-import { dollars } from './goal/budget.ts';
+import { dollars, totalTokens } from './goal/budget.ts';
 import { oneLine, plural } from './text.ts';
-import { tokenCount } from './trace.ts';
 
 const LINE_CHARS_MAX = 300;
 
@@ -25,7 +24,7 @@ function wordsFor(event: JournalLine): string {
     case 'iteration.began':
       return `iteration ${event.iteration}${event.stage === null ? '' : `, stage ${event.stage}`}`;
     case 'iteration.ended':
-      return `${event.outcome} after ${formatDuration(event.durationMs)}, for ${dollars(event.costUsd)} and ${plural(tokenCount(event.tokens), 'token')}`;
+      return `${event.outcome} after ${formatDuration(event.durationMs)}, for ${dollars(event.costUsd)} and ${plural(totalTokens(event.tokens), 'token')}`;
     case 'agent.said':
       return event.said;
     case 'tool.call':

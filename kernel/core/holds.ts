@@ -1,5 +1,5 @@
 // The wake policy: from what is known about a loop, whether to type, and if not, why not.
-import type { AfkMode, Hold, LoopState, PresenceWord } from '../contract/status.ts';
+import type { AfkMode, Hold, HoldReason, LoopState, PresenceWord } from '../contract/status.ts';
 import { isoTime } from './clock.ts';
 import type { ScreenReading } from './screen/classify.ts';
 import { dialogTitle } from './screen/dialogs.ts';
@@ -70,7 +70,7 @@ export interface Verdict {
 /** Only the user can lift these. */
 const ENDLESS_LIMITS = ['budget', 'bad-limits', 'no-hooks'];
 
-export function hold(reason: string, text: string, untilMs: number | null = null): Hold {
+export function hold(reason: HoldReason, text: string, untilMs: number | null = null): Hold {
   return { reason, text, until: isoTime(untilMs) };
 }
 

@@ -1,26 +1,11 @@
 // Sums a goal's events up, by run and by iteration.
 import type { JournalLine } from '../contract/events.ts';
-import type { Tokens } from '../contract/goal-events.ts';
 import type { IterationRecord, RunRecord } from '../contract/trace.ts';
-
-const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+import { addTokens, NO_TOKENS } from './goal/budget.ts';
 
 /** The kinds of event that `runsOf` and `iterationsOf` read. */
 export const RUN_EVENTS = ['run.began', 'run.ended', 'iteration.ended', 'verdict'];
 export const ITERATION_EVENTS = ['iteration.began', 'iteration.ended', 'verdict', 'tool.result'];
-
-export function addTokens(a: Tokens, b: Tokens): Tokens {
-  return {
-    input: a.input + b.input,
-    output: a.output + b.output,
-    cacheRead: a.cacheRead + b.cacheRead,
-    cacheWrite: a.cacheWrite + b.cacheWrite,
-  };
-}
-
-export function tokenCount({ input, output, cacheRead, cacheWrite }: Tokens): number {
-  return input + output + cacheRead + cacheWrite;
-}
 
 /** Oldest first. A run lasts from `run` through every `resume`; `position` is that of its first event. */
 export function runsOf(

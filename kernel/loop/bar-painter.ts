@@ -4,6 +4,9 @@ import { Alarm } from '../core/clock.ts';
 import type { Tmux } from '../mux/tmux.ts';
 import { systemClock } from '../store/waiting.ts';
 
+/** Starting tmux for the bar would hold up the wake, after which the bar changes again. */
+const WAKE_HEAD_START_MS = 200;
+
 /** The only writer of the tmux bar. It runs tmux only when an option has changed. */
 export class BarPainter {
   readonly #tmux: Tmux;
@@ -20,7 +23,10 @@ export class BarPainter {
 
   paint(status: LoopStatus): Promise<void> {
     this.#status = status;
-    return this.#repaint();
+    const aboutToWake = status.state === 'idle' && status.workWaiting && status.held === null;
+    if (!aboutToWake) return this.#repaint();
+    this.#countdown.set(WAKE_HEAD_START_MS);
+    return Promise.resolve();
   }
 
   close(): void {

@@ -24,12 +24,14 @@ const STAGGER_MS_MAX = 2000;
 /** A timer cannot run for a month. */
 const ALARM_MS_MAX = 86_400_000;
 
-const ADVICE: Partial<Record<Cause, string>> = {
+const ADVICE = {
   auth: 'Claude cannot log in',
   billing: 'The account needs credit',
   context: 'The context is full; run /compact or /clear',
   fatal: 'The API refused the request',
 };
+
+const hasAdvice = (cause: Cause): cause is keyof typeof ADVICE => cause in ADVICE;
 
 const CONTINUES: Partial<Record<Cause, string>> = {
   limit: 'A usage limit stopped your last turn.',
@@ -93,11 +95,10 @@ export class Recovery {
       const coming = resetsAtMs !== null && resetsAtMs > this.#ports.clock.now();
       return { state: 'limited', held: hold('limit', message, coming ? resetsAtMs : dueAtMs) };
     }
-    const advice = ADVICE[cause];
-    if (advice !== undefined)
+    if (hasAdvice(cause))
       return {
         state: phase === 'halted' ? 'needs-you' : 'recovering',
-        held: hold(cause, `${advice}: ${message}`, dueAtMs),
+        held: hold(cause, `${ADVICE[cause]}: ${message}`, dueAtMs),
       };
     if (phase === 'halted')
       return { state: 'needs-you', held: hold('outage', `Gave up after ${attempts} retries: ${message}`) };

@@ -85,3 +85,7 @@ test.each([
 ])('the log line %j becomes %j', (line, kept) => {
   expect(keepOfLogLine(line, 'api')).toBe(kept);
 });
+
+test.each(['draft', 'budget', 'reserve', 'auth'])('a hold by %s keeps its reason', (reason) => {
+  expect(keepOfEvent({ at: AT, type: 'state', state: 'idle', reason })).toMatchObject({ reason });
+});

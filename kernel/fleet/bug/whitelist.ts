@@ -1,7 +1,9 @@
 // The fields that a bug report may copy. None of them can hold free text, and what is not named here stays out.
 import * as z from 'zod';
+import { PERMISSION_MODES } from '../../contract/config.ts';
 import { capSchema, detectorSchema, outcomeSchema, simSchema } from '../../contract/goal-events.ts';
 import { causeSchema } from '../../contract/recovery.ts';
+import { HOLD_REASONS } from '../../contract/status.ts';
 
 /** Gives what may be copied of a value, or undefined for none of it. */
 export type Filter = (value: unknown) => unknown;
@@ -60,21 +62,8 @@ const source = word(
   'change',
   'recovery',
 );
-const reason = word(
-  ...['backoff', 'boot', 'busy', 'dialog', 'draft', 'error', 'no-kernel', 'presence', 'typing'],
-  ...['undelivered', 'unknown-screen', 'zen', 'limit', 'retry', 'outage', 'no-claude'],
-  ...['gate', 'credentials'],
-);
-const permissionMode = word(
-  '',
-  'default',
-  'manual',
-  'acceptEdits',
-  'plan',
-  'auto',
-  'dontAsk',
-  'bypassPermissions',
-);
+const reason = word(...HOLD_REASONS);
+const permissionMode = word(...PERMISSION_MODES);
 
 const outcome = word(...outcomeSchema.options);
 const sim = word(...simSchema.options);
@@ -155,7 +144,7 @@ export const keepOfPlate = fields({
       `intervalSeconds checkTimeoutSeconds noStartupPing wakeTempoSeconds bootGraceSeconds bootMinSeconds
        presenceHoldSeconds wait escTakeover afkWindowMs paneProbeMs paneCacheFrames mouse gateTimeoutSeconds
        backlogCooldownSeconds noClaim resume autostart retryBaseMs retryFactor retryCapMs retryAttempts probe
-       probeSeconds limitGraceSeconds`,
+       probeSeconds limitGraceSeconds budgetUsd dailyBudgetUsd headroomUsd priority`,
     ),
     ...each(sizeOnly, 'checkCommand claudeCommand escalateCommand message onChange schedule gates aiballUrl'),
     permissionMode,
@@ -219,7 +208,7 @@ const EVENT_FIELDS: Record<string, Record<string, Filter>> = {
   'turn.ended': { outcome: word('finished', 'interrupted', 'failed') },
   'question.denied': {},
   spend: { usd: scalar },
-  'prompt.refused': {},
+  'prompt.refused': { reason },
   'limit.overridden': {},
   'wake.typed': { nonce, source, text: sizeOnly, inputCount: scalar },
   'wake.delivered': { nonce, source },
