@@ -64,7 +64,7 @@ test('a phone pairs, reads a pane, sends, approves and kills, and outlasts its h
   await api('POST', '/loops/web/send', { text: 'make a marker' });
   await expect.poll(() => pane.innerText(), PATIENCE).toContain('Do you want to proceed?');
   await phone.expectSound();
-  await phone.pressEnterUntil('the approved command', () => existsSync(join(world.dir, 'web', 'marker')));
+  await phone.pressEnterUntil('the approved command', () => existsSync(join(world.folder('web'), 'marker')));
 
   await page.goto(`${url}/#/loop/fix`);
   await phone.shows('git merge one');
