@@ -178,7 +178,7 @@ test('a notification says that a loop needs you, and a click on it opens that lo
   await terminalHasFocus(page);
   await page.keyboard.press('Escape');
   await row(page, 'web', 'Held').waitFor();
-  expect(existsSync(join(world.dir, 'web', 'marker'))).toBe(false);
+  expect(existsSync(join(world.folder('web'), 'marker'))).toBe(false);
 
   // A notification that nobody clicks goes when its cause does.
   world.steps.push({
