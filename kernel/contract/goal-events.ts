@@ -1,6 +1,8 @@
 // The trace of a goal: one vocabulary, whichever backend does the work.
 import * as z from 'zod';
 
+export const backendSchema = z.enum(['cli', 'sdk', 'session', 'mock']);
+
 export const simSchema = z.enum(['converging', 'thrashing']);
 
 export const outcomeSchema = z.enum([

@@ -1,6 +1,7 @@
 // ledger.json: all that a goal needs to carry on. It is flushed to disk before any money is spent.
 import * as z from 'zod';
 import {
+  backendSchema,
   capSchema,
   denialSchema,
   gatedCallSchema,
@@ -103,7 +104,7 @@ export const ledgerSchema = z.object({
       budget: usd,
       maxIterations: z.int(),
       model: z.string(),
-      backend: z.enum(['cli', 'sdk', 'mock']),
+      backend: backendSchema,
       allowTool: z.array(z.string()),
     })
     .partial()

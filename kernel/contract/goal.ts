@@ -1,6 +1,6 @@
 // The one model that every way of writing a goal loop loads into. It is plain JSON.
 import * as z from 'zod';
-import { simSchema } from './goal-events.ts';
+import { backendSchema, simSchema } from './goal-events.ts';
 
 export const GOAL_CHARS_MAX = 100_000;
 const BUDGET_USD_MAX = 100_000;
@@ -113,7 +113,7 @@ const mockStepSchema = z.strictObject({
 export type MockStep = z.infer<typeof mockStepSchema>;
 
 const runnerSchema = z.strictObject({
-  backend: z.enum(['cli', 'sdk', 'session', 'mock']).default('cli'),
+  backend: backendSchema.default('cli'),
   model: argument(200).nullable().default(null),
   permissionMode: z.enum(PERMISSION_MODES).default('dontAsk'),
   /** No other tool exists for the agent. Null is: read, edit, write, search, the verifier's command and local git. */
