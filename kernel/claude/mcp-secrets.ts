@@ -1,9 +1,11 @@
-// Keeps the credentials in an inline --mcp-config off the disk and the command line.
+// The credentials in the settings of MCP servers: an inline --mcp-config, or a goal's mcp_servers.
 import * as z from 'zod';
+import type { Plate } from '../contract/plate.ts';
 import { parseJson } from '../store/files.ts';
 import { type Environment, looksSecret } from './environment.ts';
 
 const stringsSchema = z.record(z.string(), z.string());
+const fieldsSchema = z.record(z.string(), z.unknown()).catch({});
 const configSchema = z.looseObject({
   mcpServers: z.record(
     z.string(),
@@ -13,14 +15,42 @@ const configSchema = z.looseObject({
 
 const INLINE = /^(--mcp-config=)?(\s*\{.*)$/s;
 
+/** Whether this variable or header is a credential that is written out, and not named as a `${VARIABLE}`. */
+function isLiteralSecret(key: string, value: string): boolean {
+  const secret = looksSecret(key.replaceAll('-', '_')) || /^(?:authorization|cookie)$/i.test(key);
+  return secret && value !== '' && !value.includes('${');
+}
+
+/** The credentials that are written out in these servers' variables and headers. `path` is such as `db.env.TOKEN`. */
+export function literalSecrets(
+  servers: Record<string, Record<string, unknown>>,
+): { path: string; value: string }[] {
+  return Object.entries(servers).flatMap(([name, server]) =>
+    ['env', 'headers'].flatMap((part) =>
+      Object.entries(fieldsSchema.parse(server[part])).flatMap(([key, value]) =>
+        typeof value === 'string' && isLiteralSecret(key, value)
+          ? [{ path: `${name}.${part}.${key}`, value }]
+          : [],
+      ),
+    ),
+  );
+}
+
+/** What must not be repeated of a goal's definition. A server may echo a token without its scheme. */
+export function secretsOf(plate: Plate): string[] {
+  if (plate.kind !== 'goal') return [];
+  return literalSecrets(plate.definition.runner.mcpServers).map(({ value }) =>
+    value.replace(/^(?:Bearer|Basic|Token) +/i, ''),
+  );
+}
+
 /** Replaces each secret with a `${VARIABLE}`, which Claude expands, and gives the variables. */
 export function withoutMcpSecrets(args: string[]): { args: string[]; secrets: Environment } {
   const secrets: Environment = {};
   const lift = (server: string, values: Record<string, string> = {}): void => {
     for (const [key, value] of Object.entries(values)) {
       const name = `MCP_${server}_${key}`.replace(/\W/g, '_').toUpperCase();
-      const secret = looksSecret(key.replaceAll('-', '_')) || /^(?:authorization|cookie)$/i.test(key);
-      if (!secret || value === '' || value.includes('${')) continue;
+      if (!isLiteralSecret(key, value)) continue;
       secrets[name] = value;
       values[key] = `\${${name}}`;
     }

@@ -1,4 +1,5 @@
 // Takes credentials out of free text. It knows shapes and given values, not confidential prose.
+import type { LoopEvent } from '../contract/events.ts';
 
 export const REDACTED = '[redacted]';
 
@@ -26,12 +27,32 @@ const FLAG = new RegExp(
   'gi',
 );
 
+/** The fields of an event that quote an agent, a tool or a command. The rest are names and fixed words. */
+const QUOTING_FIELDS = ['said', 'summary', 'output', 'signal', 'text', 'rule', 'flag', 'error'];
+
+function blankOut(text: string, secrets: readonly (string | RegExp)[]): string {
+  return secrets.reduce<string>((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+}
+
+/** The longest first, as one value may contain another. */
+function searchable(known: readonly string[]): string[] {
+  return known.filter((value) => value.length >= KNOWN_CHARS_MIN).sort((a, b) => b.length - a.length);
+}
+
 /** Replaces the `known` values, token shapes, and the values of keys and flags with a secret's name. */
 export function redact(text: string, known: readonly string[] = []): string {
-  // The longest first, as one value may contain another.
-  const values = known.filter((value) => value.length >= KNOWN_CHARS_MIN).sort((a, b) => b.length - a.length);
-  return [...values, ...TOKEN_SHAPES]
-    .reduce<string>((rest, secret) => rest.replaceAll(secret, REDACTED), text)
+  return blankOut(text, [...searchable(known), ...TOKEN_SHAPES])
     .replace(ASSIGNMENT, `$1${REDACTED}`)
     .replace(FLAG, `$1${REDACTED}`);
+}
+
+/** Replaces the `known` values in what an event quotes. It guesses at no others, as a trace must stay true. */
+export function redactEvent(event: LoopEvent, known: readonly string[]): LoopEvent {
+  if (known.length === 0) return event;
+  const quoted = Object.entries(event).flatMap(([key, value]): [string, string][] =>
+    QUOTING_FIELDS.includes(key) && typeof value === 'string'
+      ? [[key, blankOut(value, searchable(known))]]
+      : [],
+  );
+  return { ...event, ...Object.fromEntries(quoted) };
 }

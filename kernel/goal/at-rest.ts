@@ -1,7 +1,9 @@
 // What is done to a goal that has no kernel. The caller holds the kernel's lock.
+import { secretsOf } from '../claude/mcp-secrets.ts';
 import type { Conclusion } from '../contract/goal-ledger.ts';
 import type { GoalPlate } from '../contract/plate.ts';
 import type { LoopStatus } from '../contract/status.ts';
+import { redactEvent } from '../core/redact.ts';
 import { appendEvent } from '../store/journal.ts';
 import { killMarked } from '../store/marked.ts';
 import type { LoopPaths } from '../store/paths.ts';
@@ -16,7 +18,9 @@ export function remainsOf(paths: LoopPaths, plate: GoalPlate, env: NodeJS.Proces
   if (ledger === null) return null;
   const books = new Books(paths, plate.definition, ledger);
   const vault = new Vault(paths, plate, books, env);
-  return { paths, plate, books, vault, record: (event) => appendEvent(paths.journal, event) };
+  const record: Remains['record'] = (event) =>
+    appendEvent(paths.journal, redactEvent(event, secretsOf(plate)));
+  return { paths, plate, books, vault, record };
 }
 
 /** Ends its processes at once and charges for them. Gives what that changes in its status. */

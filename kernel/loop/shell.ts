@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import type { Environment } from '../claude/environment.ts';
+import { secretsOf } from '../claude/mcp-secrets.ts';
 import { messageOf } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
 import {
@@ -15,6 +16,7 @@ import type { Ending, History, Snapshot } from '../contract/snapshot.ts';
 import type { Hold, LoopStatus } from '../contract/status.ts';
 import { Alarm } from '../core/clock.ts';
 import { hold } from '../core/holds.ts';
+import { redactEvent } from '../core/redact.ts';
 import { recordChildrenIn, sweepChildren } from '../store/children.ts';
 import { buildStamp } from '../store/install.ts';
 import type { Log } from '../store/log.ts';
@@ -75,6 +77,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   history: History;
   /** Set once the kernel is on its way out. */
   closing = false;
+  readonly #secrets: string[];
   readonly #publisher: Publisher;
   readonly #supervisor: SupervisorWatch;
   readonly #surveyor: Surveyor;
@@ -93,6 +96,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
     this.plate = plate;
     this.env = env;
     this.log = log;
+    this.#secrets = secretsOf(plate);
     ({ snapshot: this.first, repairs: this.#repairs } = openSnapshot(paths, plate));
     this.history = this.first.history;
     this.#zen = existsSync(paths.zen);
@@ -176,7 +180,7 @@ export class KernelShell<OwnPlate extends Plate = Plate> {
   record(event: LoopEvent): void {
     // A failure to write is news too.
     this.changed();
-    this.#publisher.record(event);
+    this.#publisher.record(redactEvent(event, this.#secrets));
     this.#surveyor.saw(event);
     if (event.type === 'turn.began' || event.type === 'turn.ended')
       this.remember({ turnOpen: event.type === 'turn.began' });

@@ -4,6 +4,7 @@ import { arch, release } from 'node:os';
 import * as z from 'zod';
 import packageJson from '../../../package.json' with { type: 'json' };
 import { looksSecret, withoutParentMarkers } from '../../claude/environment.ts';
+import { secretsOf } from '../../claude/mcp-secrets.ts';
 import type { HealthReport } from '../../contract/health.ts';
 import { redact } from '../../core/redact.ts';
 import { visibleText } from '../../core/text.ts';
@@ -78,7 +79,8 @@ async function secretValues(paths: LoopPaths, env: NodeJS.ProcessEnv): Promise<s
   const loop = peekLoop(paths);
   const own = isOurs(loop) ? await loopEnvironment(loop, env) : null;
   const variables = [...Object.entries(env), ...Object.entries(own ?? {})];
-  return variables.flatMap(([name, value = '']) => (looksSecret(name) ? [value] : []));
+  const values = variables.flatMap(([name, value = '']) => (looksSecret(name) ? [value] : []));
+  return [...values, ...(isOurs(loop) ? secretsOf(loop.plate) : [])];
 }
 
 /** A style can split a token in two, so a screen keeps its styles only if it has nothing to hide. */

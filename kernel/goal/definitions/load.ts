@@ -1,6 +1,7 @@
 // Finds and loads definitions. Only `loadDefinition`, which is given a name, ever runs a `.loop.ts` file.
 import { statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { literalSecrets } from '../../claude/mcp-secrets.ts';
 import { LoopError, UsageError } from '../../contract/errors.ts';
 import type { GoalDefinition } from '../../contract/goal.ts';
 import { likelyKey } from '../../core/likely-key.ts';
@@ -139,5 +140,9 @@ export function warningsAbout({ verifiers, doneWhen, runner }: GoalDefinition): 
     hearsay &&
       'A predicate alone can end this loop. If it reads what the agent says, a false claim will pass.',
     runner.permissionMode === 'bypassPermissions' && 'It runs with no permission checks.',
+    ...literalSecrets(runner.mcpServers).map(
+      ({ path }) =>
+        `The MCP setting ${oneLine(path)} looks like a secret, and is stored with the run. Write \${VARIABLE} there, and export that variable.`,
+    ),
   ].filter((warning) => warning !== false);
 }
