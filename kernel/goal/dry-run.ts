@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Environment } from '../claude/environment.ts';
 import { headlessArguments } from '../claude/headless.ts';
+import { withoutMcpSecrets } from '../claude/mcp-secrets.ts';
 import { LoopError } from '../contract/errors.ts';
 import type { Verdict } from '../contract/goal-events.ts';
 import { laneSchema } from '../contract/goal-ledger.ts';
@@ -60,8 +61,10 @@ async function rehearse(
     { prompt, cwd, judge: null },
     { id: randomUUID(), resume: false, capUsd },
   );
-  if (runner.backend === 'session')
-    return { ...common, argv: [...invocation.command, ...seatArguments(definition)], variables: {} };
+  if (runner.backend === 'session') {
+    const { args } = withoutMcpSecrets(seatArguments(definition));
+    return { ...common, argv: [...invocation.command, ...args], variables: {} };
+  }
   const variables = laneEnvironment(claudeVariables(plate), { item });
   return { ...common, argv: [...invocation.command, ...headlessArguments(invocation)], variables };
 }
