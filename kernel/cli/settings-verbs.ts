@@ -29,18 +29,17 @@ function read(): FleetConfigReading {
   return reading;
 }
 
-function shown(value: unknown): string {
-  return oneLine(String(value), 60) || '-';
+function shown(text: string): string {
+  return oneLine(text, 60) || '-';
 }
 
 function showSettings(options: JsonOption & { secrets?: boolean }): void {
   const { file, config } = read();
   const settings = options.secrets === true ? config : withoutSecrets(config);
-  const rows = FLEET_KEYS.map((key) => [
-    key,
-    options.secrets === true && settings[key] !== '' ? String(settings[key]) : shown(settings[key]),
-    FLEET_SETTINGS[key].help,
-  ]);
+  const rows = FLEET_KEYS.map((key) => {
+    const text = String(settings[key] ?? '');
+    return [key, options.secrets === true && text !== '' ? text : shown(text), FLEET_SETTINGS[key].help];
+  });
   report(
     options,
     { file, settings },
@@ -53,7 +52,8 @@ function change(written: string, value: string | null, options: JsonOption): voi
   const key = fleetKey(written);
   writeFleetConfig(root, env, { [key]: value });
   const now = withoutSecrets(read().config)[key];
-  report(options, { key, value: now }, `${key} is now ${String(now) === '' ? 'not set' : shown(now)}.`);
+  const text = String(now ?? '');
+  report(options, { key, value: now }, `${key} is now ${text === '' ? 'not set' : shown(text)}.`);
 }
 
 function addSettingsVerb(program: Command): void {
