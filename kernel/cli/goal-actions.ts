@@ -1,5 +1,6 @@
 import { UsageError } from '../contract/errors.ts';
 import type { Sim } from '../contract/goal.ts';
+import { sessionOf } from '../contract/plate.ts';
 import { verdictWords } from '../core/event-words.ts';
 import { visibleText } from '../core/text.ts';
 import type { GoalRequest } from '../fleet/goals/plate.ts';
@@ -14,6 +15,7 @@ import {
 import { resumeGoal } from '../fleet/goals/resume.ts';
 import type { SeatRequest } from '../fleet/goals/seat.ts';
 import { dryRunGoal, startGoal } from '../fleet/goals/start.ts';
+import type { Loop } from '../fleet/loops.ts';
 import { checkFlags, type GoalFlags } from '../goal/definitions/flags.ts';
 import { shownPath, warningsAbout } from '../goal/definitions/load.ts';
 import { shellQuote } from '../store/run-command.ts';
@@ -129,7 +131,15 @@ export async function resume(target: string, known: boolean, options: ResumeFlag
     model,
     allowTools,
   };
-  await launch(() => resumeGoal(root, env, found, changes), 'Resumed', options);
+  const carryOn = async (): Promise<Loop> => {
+    const loop = await resumeGoal(root, env, found, changes);
+    if (options.attach === true && sessionOf(loop.plate) === null)
+      warn(
+        `${loop.plate.name} has no session to sit in on. A goal gets one from run or errand with --attach.`,
+      );
+    return loop;
+  };
+  await launch(carryOn, 'Resumed', options);
 }
 
 export async function draft(given: string, options: RunOptions): Promise<void> {
