@@ -12,6 +12,8 @@ export class Disk {
   snapshot = { pilot: pilotMemorySchema.parse({}), history: historySchema.parse({}) };
   readonly journal: LoopEvent[] = [];
   readonly spool: { payload: HookPayload; refused: boolean }[] = [];
+  /** The last reading that found no kernel. */
+  spooledUsd: number | null = null;
   inbox: Item[] = [];
   readonly marks = { guarded: false, humanTurn: false };
   /** The wall time of a human's Enter that no prompt has followed. */

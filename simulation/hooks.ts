@@ -47,7 +47,10 @@ export class Hooks {
   }
 
   statusLine(totalUsd: number): void {
-    if (!this.#world.strikes('lost reading')) this.#world.kernel.fromStatusLine(totalUsd);
+    const { kernel, disk } = this.#world;
+    if (this.#world.strikes('lost reading')) return;
+    if (kernel.alive) kernel.fromStatusLine(totalUsd);
+    else disk.spooledUsd = totalUsd;
   }
 
   #takeEnter(): boolean {

@@ -124,11 +124,15 @@ export class Kernel {
   }
 
   drainSpool(): void {
-    const { spool } = this.#world.disk;
+    const { disk } = this.#world;
+    const { spool } = disk;
     for (let hook = spool[0]; hook !== undefined && this.alive; hook = spool[0]) {
       this.#guard.spooled(hook.payload, hook.refused);
       this.#write(() => spool.shift());
     }
+    if (disk.spooledUsd === null) return;
+    this.fromStatusLine(disk.spooledUsd);
+    this.#write(() => (disk.spooledUsd = null));
   }
 
   inboxChanged(): void {
