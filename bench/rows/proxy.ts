@@ -53,7 +53,7 @@ export const throughput: Row = async (stage) => {
   const flood = async (terminal: Terminal): Promise<number> =>
     output.length / 1024 ** 2 / ((await terminal.timeUntil(`${++round}\r`, `end-of-${round}.`)) / 1000);
   const samples = await interleave(
-    { rounds: stage.size(9, 2), warmUps: 1 },
+    { rounds: stage.size(31, 2), warmUps: 1 },
     { proxied: () => flood(proxied), alone: () => flood(alone) },
   );
   return [

@@ -52,7 +52,7 @@ export const wake: Row = async (stage) => {
   }
 
   const samples = await interleave(
-    { rounds: stage.size(9, 2), warmUps: 1 },
+    { rounds: stage.size(25, 2), warmUps: 1 },
     {
       api: () => untilTurn((text) => post('send', { text })),
       push: () => untilTurn((text) => aiball.comment(100 + turns, 7, text)),
