@@ -26,6 +26,8 @@ function launch(): void {
   // Windows shows no notification from an app that has none.
   if (process.platform === 'win32')
     app.setAppUserModelId(process.defaultApp ? process.execPath : 'claude-loop');
+  // A streaming terminal makes only brief garbage, for which V8 would go on doubling each window's young heap.
+  app.commandLine.appendSwitch('js-flags', '--max-semi-space-size=4');
   declareScheme();
   // Not awaited: Electron is not ready until this module has finished loading.
   app
