@@ -69,6 +69,15 @@ test('a wake that was let through is let through again when its hook asks the ne
   expect(await next.guard.answer({ ...wake, prompt: '[loop cd34] Go on' })).toContain('block');
 });
 
+test('a wake that Claude repeats by itself, tag and all, is held like any other prompt', async () => {
+  const wake = { ...PROMPT, prompt: '[loop ab12] Go on' };
+  const first = guarded({ ours: true });
+  await first.guard.answer(wake);
+  first.guard.turnEnded();
+  const next = guarded({ purse: first.shell.history.purse, held: hold('reserve', 'The reserve has begun') });
+  expect(await next.guard.answer(wake)).toContain('block');
+});
+
 test('a notice that its hook refused for want of a kernel comes with the next continue', () => {
   const { guard } = guarded();
   guard.spooled({ ...PROMPT, prompt: '<task-notification>The build is done' }, true);

@@ -207,7 +207,8 @@ export class TurnGuard {
   }
 
   turnEnded(): void {
-    this.#keep({ byHuman: false });
+    // Claude may schedule the wake's own text, tag and all, as a later prompt.
+    this.#keep({ byHuman: false, permittedNonce: null });
     this.#releaseIfIdle();
   }
 
