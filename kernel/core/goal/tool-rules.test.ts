@@ -82,6 +82,14 @@ test.each([
   ['mcp__db', 'mcp__db__query', {}, true],
   ['merge', 'Write', { file_path: '/a/merge', content: 'merge' }, false],
   ['Write(*.env)', 'Write', { file_path: '/a/.env', content: '' }, true],
+  ['Write(.env)', 'Write', { file_path: '/a/.env', content: '' }, true],
+  ['Write(.env)', 'Write', { file_path: '/a/sample.env', content: '' }, false],
+  ['Edit(migrations/**)', 'Edit', { file_path: '/a/migrations/1.sql' }, true],
+  ['Edit(./migrations/**)', 'Edit', { file_path: 'C:\\a\\migrations\\1.sql' }, true],
+  ['Edit(/migrations/**)', 'Edit', { file_path: '/a/migrations/1.sql' }, true],
+  ['Edit(migrations/**)', 'Edit', { file_path: '/a/src/1.sql' }, false],
+  ['Edit(src/**/*.sql)', 'Edit', { file_path: '/a/src/1.sql' }, true],
+  ['Edit(migrations/**)', 'Read', { file_path: '/a/migrations/1.sql' }, false],
 ])('the gate %j on the tool %s with %j: %s', (gate, tool, input, held) => {
   expect(gateFor([gate], { tool, input })).toBe(held ? gate : null);
 });

@@ -138,12 +138,21 @@ function mentions(text: string, phrase: string): boolean {
   return wanted.length > 0 && found === wanted.length;
 }
 
+/** A rule names a path from the project, and a call names it in full. */
+function endsPath(pattern: string, path: string): boolean {
+  const tail = pattern.replace(/^[.~]?\/+/, '');
+  const forms = [tail, tail.replaceAll('**/', '')];
+  return forms.some((form) => wildcardMatches(`*/${form}`, `/${path.replaceAll('\\', '/')}`));
+}
+
 function gateCovers(gate: string, call: ToolCall): boolean {
   const command = commandOf(call);
   if (/^(?:[A-Z]\w*(?:\(.*\))?|mcp__\S+)$/.test(gate)) {
     const { tool, pattern } = parseRule(gate);
     const subjects = command === null ? Object.values(call.input ?? {}).map(String) : commandParts(command);
     if (['', ...subjects].some((subject) => ruleCovers(gate, call.tool, subject))) return true;
+    if (command === null && pattern !== null && tool === call.tool)
+      return subjects.some((subject) => endsPath(pattern, subject));
     return tool === call.tool && mentions(command ?? '', pattern ?? '');
   }
   const phrases = [gate, gate.replaceAll('_', ' ')];
