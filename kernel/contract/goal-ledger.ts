@@ -53,6 +53,8 @@ export const laneSchema = z.object({
   lastSaid: z.string().default(''),
   lastVerdict: verdictSchema.nullable().default(null),
   gate: gatedCallSchema.nullable().default(null),
+  /** Its place among the lanes that wait at a gate. */
+  gateOrder: z.int().default(0),
   /** Good for that very call, once. */
   approved: gatedCallSchema.nullable().default(null),
   /** The agent is told of it for the rest of the iteration. */

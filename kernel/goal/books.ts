@@ -13,6 +13,11 @@ export function readLedger(paths: LoopPaths): Ledger | null {
   return readJson(paths.ledger, ledgerSchema);
 }
 
+/** The lane that has waited longest at a gate: the call that is shown must not change before it is answered. */
+export function gatedLane({ lanes }: Ledger): Lane | undefined {
+  return lanes.filter(({ gate }) => gate !== null).sort((a, b) => a.gateOrder - b.gateOrder)[0];
+}
+
 /** A goal's ledger, and the one budget that all its agents and judges draw on. */
 export class Books {
   readonly ledger: Ledger;

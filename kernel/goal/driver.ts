@@ -21,7 +21,7 @@ import { Inbox } from '../store/inbox.ts';
 import { killMarked, MARK_VARIABLE } from '../store/marked.ts';
 import { watchFolder } from '../store/watch.ts';
 import { endSurvivors, lastCheckpoint, runEnded } from './aftermath.ts';
-import { Books, readLedger } from './books.ts';
+import { Books, gatedLane, readLedger } from './books.ts';
 import { ClaudeBackend } from './backends/claude.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { MockBackend } from './backends/mock.ts';
@@ -244,9 +244,9 @@ export class GoalDriver implements Driver {
 
   #activity(): Pick<LoopStatus, 'state' | 'held' | 'detail'> {
     const { plate, books, recovery } = this.#run;
-    const { flights, lanes, conclusion } = books.ledger;
+    const { flights, conclusion } = books.ledger;
     const detail = [...this.#tasks].at(-1)?.detail ?? null;
-    const gate = lanes.find((lane) => lane.gate !== null)?.gate;
+    const gate = gatedLane(books.ledger)?.gate;
     const { zenHold } = this.#shell;
     if (conclusion !== null && this.#seat !== null)
       return { state: 'idle', held: null, detail: conclusion.text };

@@ -4,6 +4,7 @@ import type { LoopEvent } from '../contract/events.ts';
 import type { Ledger } from '../contract/goal-ledger.ts';
 import { type GoalDefinition, goalDefinitionSchema } from '../contract/goal.ts';
 import { dollars } from '../core/goal/budget.ts';
+import { gatedLane } from './books.ts';
 import { withFlags } from './definitions/flags.ts';
 
 export interface ResumeOptions {
@@ -73,7 +74,7 @@ export function renew(
     lane.state = 'waiting';
   }
   Object.assign(ledger, { conclusion: null, stuck: [] });
-  const waiting = answersGate(options) ? ledger.lanes.find(({ gate }) => gate !== null) : undefined;
+  const waiting = answersGate(options) ? gatedLane(ledger) : undefined;
   if (waiting?.gate == null) return null;
   const call = waiting.gate;
   const answer = options.reject === true ? 'rejected' : 'approved';

@@ -2,7 +2,7 @@ import type { GoalPlate } from '../contract/plate.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { stageOf } from '../core/goal/prompts.ts';
 import { oneLine } from '../core/text.ts';
-import type { Books } from './books.ts';
+import { type Books, gatedLane } from './books.ts';
 import type { Vault } from './vault/vault.ts';
 
 /** The part of a goal's status that its ledger holds. */
@@ -28,7 +28,7 @@ export function ledgerStatus(
       budgetUsd: definition.guardrails.budgetUsd,
       ...(conclusion?.cap !== undefined && { spentCap: conclusion.cap }),
       stage: first === undefined || conclusion !== null ? null : (stageOf(definition, first)?.name ?? null),
-      gate: lanes.find(({ gate }) => gate !== null)?.gate ?? null,
+      gate: gatedLane(books.ledger)?.gate ?? null,
       items: lanes.flatMap(({ item, state, ticks }) => (item === null ? [] : [{ item, state, ticks }])),
       work: lanes.filter(({ ticks }) => ticks > 0 && sim === null).map((lane) => vault.workOf(lane)),
     },

@@ -102,7 +102,11 @@ async function driveLane(run: Run, lane: Lane, ticks: Ticks): Promise<LaneEnd> {
       await ticks.save(`Iteration ${tick.iteration} has run out of budget`);
       return done() ?? outOfBudget(run);
     } else {
-      if (checkable()) await ticks.check();
+      const rechecks = checkable();
+      if (rechecks) await ticks.check();
+      // What is taken from a worktree is its branch, which lacks what the user has mended there by hand.
+      if (rechecks && done() !== null && lane.ticks > 0 && run.books.ledger.repository?.isolated === true)
+        await ticks.save('The verifier passed');
       const conclusion = done() ?? guardrail(run, lane);
       if (conclusion !== null) return conclusion;
       const brief = poller === null ? '' : await poll(run, poller, lane, () => ticks.check());

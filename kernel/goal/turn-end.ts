@@ -4,7 +4,6 @@ import type { Flight, Lane, Ledger } from '../contract/goal-ledger.ts';
 import { clip } from '../core/text.ts';
 import { plainText, SAID_CHARS_MAX } from './backends/tracer.ts';
 import type { TurnEnd, TurnResult } from './run.ts';
-import { verify } from './verify.ts';
 
 const RESULT_CHARS_MAX = 32_000;
 

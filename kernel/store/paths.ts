@@ -81,6 +81,7 @@ const LOOP_FILES = {
   humanTurn: 'human-turn',
   flights: 'flights',
   worktrees: 'worktrees',
+  ignored: 'ignored',
   mcpConfig: 'mcp.json',
 };
 

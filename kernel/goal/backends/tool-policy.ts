@@ -61,7 +61,10 @@ export class ToolPolicy {
     const approved = lane.approved?.fingerprint === fingerprint;
     const summary = bothEnds(plainText(commandOf(call) ?? JSON.stringify(call.input ?? {})));
     lane.approved = null;
-    if (!approved) lane.gate = { gate, tool: oneLine(call.tool), summary, fingerprint, item: lane.item };
+    if (!approved) {
+      lane.gate = { gate, tool: oneLine(call.tool), summary, fingerprint, item: lane.item };
+      lane.gateOrder = 1 + Math.max(...this.#run.books.ledger.lanes.map(({ gateOrder }) => gateOrder));
+    }
     this.#run.books.save();
     if (approved) return toolReply('allow', 'The user has approved this call.');
     if (lane.gate !== null) this.#run.record({ type: 'gate.waiting', ...lane.gate });

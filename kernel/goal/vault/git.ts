@@ -3,13 +3,14 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, resolve } from 'node:path';
-import { LoopError } from '../../contract/errors.ts';
+import { hasCode, LoopError } from '../../contract/errors.ts';
 import { oneLine } from '../../core/text.ts';
 
 const TIMEOUT_MS = 300_000;
 const OUTPUT_BYTES_MAX = 64 * 1024 * 1024;
 /** Set inside a git hook, where they would point us at another repository. */
 const LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/;
+const SETTINGS = ['core.hooksPath=/dev/null', 'core.splitIndex=false', 'core.safecrlf=false'];
 const IDENTITY = {
   GIT_AUTHOR_NAME: 'claude-loop',
   GIT_AUTHOR_EMAIL: 'claude-loop@localhost',
@@ -50,11 +51,16 @@ export class Git {
       maxBuffer: OUTPUT_BYTES_MAX,
       windowsHide: true,
     };
-    const settings = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.splitIndex=false'];
+    const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
     return new Promise((settle, reject) => {
       execFile('git', [...settings, ...args], options, (error, stdout, stderr) => {
         if (error === null) settle(stdout.trimEnd());
-        else reject(new LoopError(`git ${args[0] ?? ''} failed: ${oneLine(stderr || error.message, 300)}`));
+        else
+          reject(
+            new LoopError(`git ${args[0] ?? ''} failed: ${oneLine(stderr || error.message, 300)}`, {
+              cause: error,
+            }),
+          );
       });
     });
   }
@@ -87,8 +93,23 @@ export class Git {
     return (await this.run('diff-tree', '-r', '-z', '--name-only', from, to)).split('\0').filter(Boolean);
   }
 
-  /** The files as they are now, less those that git ignores and our own. */
-  snapshot(statePath: string, stateRoot: string): Promise<string> {
+  /** Whether the commit is anyone's but ours. */
+  async isForeign(commit: string): Promise<boolean> {
+    const format = ['--no-show-signature', '--format=%ce'];
+    return (await this.run('log', '-1', ...format, commit, '--')) !== IDENTITY.GIT_COMMITTER_EMAIL;
+  }
+
+  /** What git ignores now, as the content of a pathspec file. */
+  async ignored(): Promise<string> {
+    const flags = ['--ignored=matching', '--untracked-files=normal', '--ignore-submodules', '--no-renames'];
+    return (await this.run('status', '--porcelain', '-z', ...flags))
+      .split('\0')
+      .flatMap((entry) => (entry.startsWith('!! ') ? `:(literal)${entry.slice(3)}\0` : []))
+      .join('');
+  }
+
+  /** The files as they are now, less those that git ignores, those that the pathspec file `spared` lists, and our own. */
+  snapshot(statePath: string, stateRoot: string, spared?: string): Promise<string> {
     const root = relative(this.folder, existsSync(stateRoot) ? realpathSync(stateRoot) : stateRoot);
     const inside = root !== '' && !root.startsWith('..') && !isAbsolute(root);
     const excluded = [statePath, ...(inside ? [root] : [])].map((path) => `:(exclude,literal)${path}`);
@@ -96,8 +117,14 @@ export class Git {
       // The real index knows which files are unchanged, and which ignored ones are tracked.
       const real = resolve(this.folder, await this.run('rev-parse', '--git-path', 'index'));
       if (existsSync(real)) cpSync(real, index, { preserveTimestamps: true });
-      // It fails over a file that it cannot read, having added all the others.
-      await git.ask('add', '--all', '--ignore-errors', '--', '.', ...excluded);
+      await git.run('add', '--all', '--ignore-errors', '--', '.', ...excluded).catch((error: unknown) => {
+        // It exits 1 over a file that it cannot read, having added all the others. Otherwise it has added none.
+        if (!(error instanceof Error && hasCode(error.cause, '1'))) throw error;
+      });
+      if (spared !== undefined && existsSync(spared)) {
+        const list = [`--pathspec-from-file=${spared}`, '--pathspec-file-nul'];
+        await git.run('rm', '--cached', '-r', '--force', '--quiet', '--ignore-unmatch', ...list);
+      }
       await git.run('update-index', '--force-remove', '--', checkpointPath(statePath));
       return git.run('write-tree');
     });

@@ -5,6 +5,7 @@ import type { Work } from '../../contract/goal-status.ts';
 import type { GoalPlate } from '../../contract/plate.ts';
 import { fits } from '../../core/goal/budget.ts';
 import { clip } from '../../core/text.ts';
+import { writeAtomic } from '../../store/files.ts';
 import type { LoopPaths } from '../../store/paths.ts';
 import { shellQuote } from '../../store/run-command.ts';
 import type { Books } from '../books.ts';
@@ -85,8 +86,9 @@ export class Vault {
   treeOf(lane: Lane): Promise<string> {
     const repository = this.#repository;
     const { cwd, definition } = this.#plate;
+    const spared = repository?.isolated === false ? this.#paths.ignored : undefined;
     if (repository !== null)
-      return this.#git.at(this.#topOf(lane)).snapshot(repository.statePath, this.#paths.root);
+      return this.#git.at(this.#topOf(lane)).snapshot(repository.statePath, this.#paths.root, spared);
     return folderHash(cwd, [this.#paths.root, resolve(cwd, definition.state.statePath ?? '.claude-loop')]);
   }
 
@@ -116,8 +118,12 @@ export class Vault {
   /** The first checkpoint of a run. The branch's earlier runs stay in its history. */
   async begin(): Promise<void> {
     const repository = this.#repository;
-    if (repository !== null)
-      await this.#checkpoints.commitLedger(repository, 'Begin', repository.base, repository.base);
+    if (repository === null) return;
+    // After an edit of .gitignore these would pass for the agent's files, which a discard deletes.
+    const ignored = repository.isolated ? '' : await this.#git.ignored();
+    if (ignored === '') rmSync(this.#paths.ignored, { force: true });
+    else writeAtomic(this.#paths.ignored, ignored);
+    await this.#checkpoints.commitLedger(repository, 'Begin', repository.base, repository.base);
   }
 
   /** A clone knows only the branch, so the branch must allow for every request before it goes out. */
@@ -146,9 +152,10 @@ export class Vault {
   /** The branches with work that the user's folder does not have. */
   async unmerged(): Promise<string[]> {
     const repository = this.#repository;
-    if (repository?.isolated !== true || !existsSync(this.#git.folder)) return [];
+    if (repository === null || !existsSync(this.#git.folder)) return [];
+    const branches = await this.#addedTo(repository);
+    if (!repository.isolated) return branches;
     const theirs = await this.#git.snapshot(repository.statePath, this.#paths.root);
-    const branches: string[] = [];
     for (const lane of this.#books.ledger.lanes.filter(({ ticks }) => ticks > 0)) {
       const branch = this.#branchOf(repository, lane);
       const tip = await this.#git.commitOf(`refs/heads/${branch}`);
@@ -160,7 +167,7 @@ export class Vault {
       const lacking = await Promise.all(taken.map((tree) => this.#git.changedFiles(work, tree)));
       if (lacking.every((files) => files.some((file) => changed.has(file)))) branches.push(branch);
     }
-    return branches;
+    return [...new Set(branches)];
   }
 
   async removeWorktrees(): Promise<void> {
@@ -174,9 +181,23 @@ export class Vault {
   async removeBranches(): Promise<void> {
     const repository = this.#repository;
     if (repository === null) return;
+    for (const branch of this.#branches(repository)) await this.#git.ask('branch', '-D', '--', branch);
+  }
+
+  #branches(repository: Repository): Set<string> {
     const begun = this.#books.ledger.lanes.filter(({ ticks }) => ticks > 0);
-    const branches = new Set([repository.branch, ...begun.map((lane) => this.#branchOf(repository, lane))]);
-    for (const branch of branches) await this.#git.ask('branch', '-D', '--', branch);
+    return new Set([repository.branch, ...begun.map((lane) => this.#branchOf(repository, lane))]);
+  }
+
+  /** The branches that end in a commit of the user's, which `HEAD` lacks. */
+  async #addedTo(repository: Repository): Promise<string[]> {
+    const found: string[] = [];
+    for (const branch of this.#branches(repository)) {
+      const tip = await this.#git.commitOf(`refs/heads/${branch}`);
+      if (tip !== null && (await this.#git.isForeign(tip)) && !(await this.#git.contains('HEAD', tip)))
+        found.push(branch);
+    }
+    return found;
   }
 
   #topOf(lane: Lane): string {
