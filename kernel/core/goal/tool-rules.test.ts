@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { goalDefinitionSchema } from '../../contract/goal.ts';
-import { gateFor, ruleFor, slipsThrough, toolNames, toolRules } from './tool-rules.ts';
+import { gateFor, hidesFailure, ruleFor, slipsThrough, toolNames, toolRules } from './tool-rules.ts';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command } });
 const rulesOf = (runner: object) =>
@@ -83,6 +83,12 @@ test.each([
   ['merge', 'Write', { file_path: '/a/merge', content: 'merge' }, false],
   ['Write(*.env)', 'Write', { file_path: '/a/.env', content: '' }, true],
   ['Write(.env)', 'Write', { file_path: '/a/.env', content: '' }, true],
+  ['Write(*.env)', 'Edit', { file_path: '/a/.env' }, true],
+  ['Write(*.env)', 'Read', { file_path: '/a/.env' }, false],
+  ['Merge', 'Bash', { command: 'git pull' }, true],
+  ['Merge', 'Bash', { command: 'git status' }, false],
+  ['Write', 'Bash', { command: 'echo write' }, false],
+  ['deploy', 'Bash', { command: 'node scripts/deploy.js' }, true],
   ['Write(.env)', 'Write', { file_path: '/a/sample.env', content: '' }, false],
   ['Edit(migrations/**)', 'Edit', { file_path: '/a/migrations/1.sql' }, true],
   ['Edit(./migrations/**)', 'Edit', { file_path: 'C:\\a\\migrations\\1.sql' }, true],
@@ -92,4 +98,18 @@ test.each([
   ['Edit(migrations/**)', 'Read', { file_path: '/a/migrations/1.sql' }, false],
 ])('the gate %j on the tool %s with %j: %s', (gate, tool, input, held) => {
   expect(gateFor([gate], { tool, input })).toBe(held ? gate : null);
+});
+
+test.each([
+  ['npm test | tail -20', true],
+  ['npm test 2>&1 | tee log', true],
+  ['npm run lint\nnpm test\n', true],
+  ['set -o pipefail; npm test | tail', false],
+  ['set -e\nnpm run lint\nnpm test', false],
+  ['npm run lint &&\n  npm test', false],
+  ['# Why\nnpm test \\\n  --silent\n', false],
+  ['gh pr view | grep -q MERGED', false],
+  ['grep -q "a | tail" notes || cat log', false],
+])('the verifier %j can hide a failure: %s', (script, hides) => {
+  expect(hidesFailure(script)).toBe(hides);
 });

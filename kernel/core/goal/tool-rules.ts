@@ -4,6 +4,7 @@ import type { GoalDefinition } from '../../contract/goal.ts';
 
 const FILE_TOOLS = ['Read', 'Edit', 'Write', 'Glob', 'Grep'];
 const EDITING_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
+const KNOWN_TOOLS = [...FILE_TOOLS, ...EDITING_TOOLS, 'Bash', 'Agent', 'Skill', 'WebFetch', 'WebSearch'];
 const LOCAL_GIT = `status diff log show blame grep ls-files rev-parse add rm mv commit restore checkout switch
   branch stash merge rebase cherry-pick revert`.split(/\s+/);
 /** Claude runs these with no rule at all. */
@@ -36,6 +37,14 @@ export function editedFile({ tool, input }: ToolCall): string | null {
 function commandParts(command: string): string[] {
   const parts = command.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/gs) ?? [];
   return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+/** Whether a command of this script can fail and leave its exit status 0, as in `npm test | tail`. */
+export function hidesFailure(script: string): boolean {
+  const bare = script.replace(/'[^']*'|"(?:\\.|[^"\\])*"|\\./gs, '_').trim();
+  const showsOutput = /(?<!\|)\|\s*(?:tail|head|tee|cat)\b[^|;&\n]*$/.test(bare);
+  const lines = /[^&|\s][ \t]*\n\s*[^#\s]/.test(bare.replace(/^\s*#.*\n/gm, ''));
+  return (showsOutput && !bare.includes('pipefail')) || (lines && !/\bset -\w*e|\bexit\b/.test(bare));
 }
 
 function parseRule(rule: string): { tool: string; pattern: string | null } {
@@ -115,6 +124,7 @@ function wordsOf(text: string): string[] {
   const plain = text
     .replace(/\\\n/g, '')
     .replace(/['"\\]|\.sh\b/g, '')
+    .replace(/(\b(?:node|tsx|bun|python3?|ruby) +\S+)\.\w+\b/g, '$1')
     .toLowerCase();
   return plain.split(/[\s;&|(){},`<>/=:]+/).filter(Boolean);
 }
@@ -151,7 +161,11 @@ function gateCovers(gate: string, call: ToolCall): boolean {
     const { tool, pattern } = parseRule(gate);
     const subjects = command === null ? Object.values(call.input ?? {}).map(String) : commandParts(command);
     if (['', ...subjects].some((subject) => ruleCovers(gate, call.tool, subject))) return true;
-    if (command === null && pattern !== null && tool === call.tool)
+    // `Merge` is a word as people write one.
+    if (/^[A-Z]\w*$/.test(gate) && !KNOWN_TOOLS.includes(gate)) return gateCovers(gate.toLowerCase(), call);
+    // A gate on a file holds whichever tool would change it.
+    const sameKind = tool === call.tool || [tool, call.tool].every((name) => EDITING_TOOLS.includes(name));
+    if (command === null && pattern !== null && sameKind)
       return subjects.some((subject) => endsPath(pattern, subject));
     return tool === call.tool && mentions(command ?? '', pattern ?? '');
   }

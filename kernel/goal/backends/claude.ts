@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import type { Exit, Launcher } from '../../claude/headless.ts';
 import type { HookPayload } from '../../contract/claude.ts';
 import { messageOf } from '../../contract/errors.ts';
@@ -139,6 +139,8 @@ export class ClaudeBackend implements Backend {
     });
     // From here on a hook that finds no kernel ends the turn.
     writeFileSync(paths.guarded, '');
+    // A session that had this folder may have left it, and it would exempt our hooks.
+    if (this.#run.seat === null) rmSync(paths.humanTurn, { force: true });
     if (invocation.mcpConfigFile !== null)
       writeAtomic(invocation.mcpConfigFile, JSON.stringify({ mcpServers: runner.mcpServers }));
     // The pid reaches the disk with the first permit. Until then the marker finds the process.

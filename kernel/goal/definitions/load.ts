@@ -4,6 +4,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { literalSecrets } from '../../claude/mcp-secrets.ts';
 import { LoopError, UsageError } from '../../contract/errors.ts';
 import type { GoalDefinition } from '../../contract/goal.ts';
+import { hidesFailure } from '../../core/goal/tool-rules.ts';
 import { likelyKey } from '../../core/likely-key.ts';
 import { oneLine } from '../../core/text.ts';
 import { namesIn, readUserFile } from '../../store/files.ts';
@@ -139,6 +140,8 @@ export function warningsAbout({ verifiers, doneWhen, runner }: GoalDefinition): 
   return [
     hearsay &&
       'A predicate alone can end this loop. If it reads what the agent says, a false claim will pass.',
+    verifiers.some((verifier) => verifier.type === 'shell' && hidesFailure(verifier.command)) &&
+      "Only the last command of a verifier decides, so a failure before it will pass. Join lines with &&, and put 'set -o pipefail;' before a pipe.",
     runner.permissionMode === 'bypassPermissions' && 'It runs with no permission checks.',
     ...literalSecrets(runner.mcpServers).map(
       ({ path }) =>
