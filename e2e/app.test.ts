@@ -315,6 +315,10 @@ test('the app outlives its window and its renderer, and lists a foreign loop as 
   );
   await expect.poll(text, PATIENCE).toContain('Another tool’s loop');
   expect(await text()).not.toMatch(/Wake|Start|Remove/);
+
+  const { pid } = app.electron.process();
+  expect([await world.json(['quit']), alive(pid)]).toEqual([{ quit: true }, false]);
+  expect(await world.ok(['quit'])).toContain('not running');
 });
 
 test('a watched pane shows in the tray, and opens in the window', async () => {

@@ -62,6 +62,7 @@ export async function runApp(root: string, launchEnv: NodeJS.ProcessEnv): Promis
     env,
     host: 'app',
     power: appPower(env),
+    onQuit: quit,
     onLoops: (loops: LoopStatus[]): void => {
       feed.publish(loops);
     },

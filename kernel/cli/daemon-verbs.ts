@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { startDaemon, stopDaemon } from '../fleet/supervisor/daemon.ts';
+import { quitApp, startDaemon, stopDaemon } from '../fleet/supervisor/daemon.ts';
 import { installService, serviceFor, uninstallService } from '../fleet/supervisor/service.ts';
 import { askSupervisor, type SupervisorInfo } from '../fleet/supervisor/link.ts';
 import { describeSupervisor } from './describe.ts';
@@ -18,6 +18,15 @@ function reportSupervisor(
 }
 
 export function addDaemonVerbs(program: Command): void {
+  program
+    .command('quit')
+    .summary('quit the app; loops keep running')
+    .option('--json', 'print the result as JSON')
+    .addHelpText('after', examples('claude-loop quit'))
+    .action(async (options: JsonOption) => {
+      const quit = await quitApp(root);
+      report(options, { quit }, quit ? 'The app has quit. Loops keep running.' : 'The app is not running.');
+    });
   const daemon = program
     .command('daemon')
     .summary('control the supervisor that runs when the app does not')
@@ -30,7 +39,11 @@ export function addDaemonVerbs(program: Command): void {
   verb('stop', 'stop it; loops keep running').action(async (options: JsonOption) => {
     const was = await stopDaemon(root);
     if (was?.host === 'app')
-      reportSupervisor(options, was, 'The app is supervising, and goes on until you quit it.');
+      reportSupervisor(
+        options,
+        was,
+        'The app is supervising, and goes on until you quit it: claude-loop quit',
+      );
     else
       reportSupervisor(
         options,

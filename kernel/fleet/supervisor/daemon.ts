@@ -41,3 +41,11 @@ export async function stopDaemon(root: string): Promise<SupervisorInfo | null> {
   if (running?.host === 'daemon') await awaitExit([identify(running.pid)], DAEMON_WAIT_MS);
   return running;
 }
+
+/** False if the app was not running. */
+export async function quitApp(root: string): Promise<boolean> {
+  const running = await askSupervisor(root, 'quit');
+  if (running?.host !== 'app') return false;
+  await awaitExit([identify(running.pid)], DAEMON_WAIT_MS);
+  return true;
+}

@@ -5,11 +5,12 @@ import { supervisorPaths } from '../../store/supervisor-files.ts';
 
 /**
  * `yield` asks a daemon to exit, and `stay` to keep running even with no loops. The app ignores both.
+ * `quit` asks the app to quit, and a daemon ignores it.
  * `test-notice` and `remote` first read the settings again, and add their result to the answer.
  * `remember` is answered once the supervisor has copied the environment of the loop with that name.
  */
 export const supervisorRequestSchema = z.object({
-  verb: z.enum(['status', 'yield', 'stay', 'remember', 'test-notice', 'remote']),
+  verb: z.enum(['status', 'yield', 'stay', 'quit', 'remember', 'test-notice', 'remote']),
   name: z.string().optional(),
 });
 export type SupervisorRequest = z.infer<typeof supervisorRequestSchema>;

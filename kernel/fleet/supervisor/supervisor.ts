@@ -44,6 +44,8 @@ export interface SupervisorOptions {
   power?: Power;
   /** A daemon has been asked to exit. */
   onYield?(): void;
+  /** The app has been asked to quit. */
+  onQuit?(): void;
   /** A daemon has been asked to keep running even with no loops. */
   onStay?(): void;
 }
@@ -174,6 +176,7 @@ export async function supervise(options: SupervisorOptions): Promise<Supervisor>
         const answer = (result: object = {}): void => peer.send({ ...result, host, pid: process.pid });
         resultOf(request ?? {}).then(answer, () => answer());
         if (request?.verb === 'yield' && host === 'daemon') setImmediate(() => options.onYield?.());
+        if (request?.verb === 'quit') setImmediate(() => options.onQuit?.());
       },
       closed: () => undefined,
     },
