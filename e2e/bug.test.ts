@@ -71,7 +71,10 @@ test('nothing planted in any file or variable of a loop is in its report, alive,
     return { path, files };
   };
   const live = await reportOf('--note', `It stalled with ${TOKEN} and walrus-words\npassword: walrus`);
-  expect([dirname(live.path), statSync(live.path).mode & 0o777]).toEqual([join(dirname(cwd), 'dumps'), 0o600]);
+  expect([dirname(live.path), statSync(live.path).mode & 0o777]).toEqual([
+    join(dirname(cwd), 'dumps'),
+    0o600,
+  ]);
   expect(Object.keys(live.files).sort()).toEqual([
     ...['MANIFEST.txt', 'daemon.log', 'events.jsonl', 'health-history.json', 'health.json', 'note.txt'],
     ...['plate.json', 'snapshot.json', 'timer.log', 'versions.json'],
