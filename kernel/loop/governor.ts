@@ -18,6 +18,7 @@ import {
 } from '../core/limits/rules.ts';
 import { dayOf, type Now } from '../core/limits/times.ts';
 import type { Quota } from '../core/recovery/policy.ts';
+import { ConfigSaves, SAVE_MS } from '../store/config-saves.ts';
 import {
   readFleetLimits,
   readPosting,
@@ -48,6 +49,8 @@ export class Governor {
   readonly #shell: KernelShell;
   readonly #changed: () => void;
   readonly #alarm = new Alarm(systemClock, () => this.#refresh());
+  readonly #saves: ConfigSaves;
+  readonly #afterSave = new Alarm(systemClock, () => this.reread());
   #fleet: { limits: FleetLimits; problem: string | null };
   #own: Posting;
   #others: Posting[] = [];
@@ -61,6 +64,7 @@ export class Governor {
     const posted = readPosting(paths.root, paths.name);
     this.#shell = shell;
     this.#changed = changed;
+    this.#saves = new ConfigSaves(paths.root, env);
     this.#fleet = readFleetLimits(paths.root, env);
     this.#own = { ...posted, kernel: identify(process.pid), turn: 'none', reservedUsd: 0 };
     this.#post({
@@ -76,6 +80,7 @@ export class Governor {
     );
     shell.onClose(() => {
       this.#alarm.clear();
+      this.#afterSave.clear();
       this.#unwatch?.();
       this.#post({ turn: 'none', reservedUsd: 0 });
     });
@@ -182,7 +187,9 @@ export class Governor {
   }
 
   reread(): void {
-    this.#fleet = readFleetLimits(this.#shell.paths.root, this.#shell.env);
+    const fleet = this.#saves.between(() => readFleetLimits(this.#shell.paths.root, this.#shell.env));
+    if (fleet === null) this.#afterSave.set(SAVE_MS);
+    else this.#fleet = fleet;
     this.#refresh();
   }
 

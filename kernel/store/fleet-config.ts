@@ -49,7 +49,7 @@ export function fleetConfigPath(root: string): string {
   return join(root, 'config.json');
 }
 
-function fileInForce(root: string, env: NodeJS.ProcessEnv): string | null {
+export function fileInForce(root: string, env: NodeJS.ProcessEnv): string | null {
   const home = env.LOOPLENS_HOME ?? '';
   const theirs = home === '' ? [] : [resolve(expandHome(home, env), 'config.json')];
   return [fleetConfigPath(root), ...theirs].find((path) => existsSync(path)) ?? null;

@@ -1,17 +1,20 @@
 import type { FleetConfig } from '../../contract/fleet-config.ts';
 import type { KeyedNotice } from '../../core/notices.ts';
+import { ConfigSaves } from '../../store/config-saves.ts';
 import { type FleetConfigReading, fleetConfigStamp, readFleetConfig } from '../../store/fleet-config.ts';
 
 /** config.json as a long-lived process sees it. A slip while it is edited costs none of the settings that worked. */
 export class LiveConfig {
   readonly #root: string;
   readonly #env: NodeJS.ProcessEnv;
+  readonly #saves: ConfigSaves;
   #stamp: string;
   #reading: FleetConfigReading;
 
   constructor(root: string, env: NodeJS.ProcessEnv) {
     this.#root = root;
     this.#env = env;
+    this.#saves = new ConfigSaves(root, env);
     this.#stamp = fleetConfigStamp(root, env);
     this.#reading = readFleetConfig(root, env);
   }
@@ -35,8 +38,9 @@ export class LiveConfig {
   refresh(): boolean {
     const stamp = fleetConfigStamp(this.#root, this.#env);
     if (stamp === this.#stamp) return false;
+    const next = this.#saves.between(() => readFleetConfig(this.#root, this.#env));
+    if (next === null) return false;
     this.#stamp = stamp;
-    const next = readFleetConfig(this.#root, this.#env);
     const kept = Object.entries(this.config).filter(([name]) =>
       next.problems.some(({ key }) => key === null || `${name}.`.startsWith(`${key}.`)),
     );
