@@ -78,6 +78,16 @@ test('a wake that Claude repeats by itself, tag and all, is held like any other 
   expect(await next.guard.answer(wake)).toContain('block');
 });
 
+test("a wake's hook that comes twice is not taken for a human's, whatever Enter came before", async () => {
+  const wake = { ...PROMPT, prompt: '[loop ab12] Go on' };
+  const first = guarded({ ours: true });
+  await first.guard.answer(wake);
+  const next = guarded({ purse: first.shell.history.purse });
+  next.guard.submitted(1, 0);
+  await next.guard.answer(wake);
+  expect(next.shell.history.purse.byHuman).toBe(false);
+});
+
 test('a notice that its hook refused for want of a kernel comes with the next continue', () => {
   const { guard } = guarded();
   guard.spooled({ ...PROMPT, prompt: '<task-notification>The build is done' }, true);

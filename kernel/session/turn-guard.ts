@@ -269,13 +269,13 @@ export class TurnGuard {
     const submitted = count !== this.#purse.submits && this.#ports.monotonicMs() - atMs < SUBMIT_LIFE_MS;
     // A notice that joins a human's turn does not take it from them.
     const joins = this.#purse.byHuman && this.#shell.history.turnOpen && pilot.witness.activity === 'working';
-    const byHuman = !ours && (isNotice(payload) ? joins : submitted);
-    this.#keep({ byHuman, submits: count });
-    this.mark();
-    this.cut = null;
     const nonce = isNotice(payload) ? null : (noncesIn(payload.prompt ?? '')[0] ?? null);
     // A hook asks again when its answer is lost. The wake may have left its queue, so the answer must not change.
     const permitted = nonce !== null && nonce === this.#purse.permittedNonce;
+    const byHuman = !ours && !permitted && (isNotice(payload) ? joins : submitted);
+    this.#keep({ byHuman, submits: count });
+    this.mark();
+    this.cut = null;
     if (!byHuman && this.#active && !permitted) {
       // A notice from background work belongs to a turn that has had its place.
       const midTurn = pilot.witness.activity === 'background';

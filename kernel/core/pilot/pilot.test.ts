@@ -622,6 +622,17 @@ test.each([
   expect(pilot.attendance.mode).toBe(mode);
 });
 
+test('a turn that is known only from a session file that lags is seen to end', async () => {
+  const pane = fly();
+  await pass(10_000);
+  pane.session = { status: 'busy' };
+  await pane.pilot.witness.eyes.look();
+  expect(pane.pilot.verdict.state).toBe('busy');
+  pane.session = { status: 'idle' };
+  await pass(10_000);
+  expect(pane.pilot.verdict.state).toBe('idle');
+});
+
 test('a hook that comes after its turn has ended leaves the loop busy for only a moment', async () => {
   const pane = fly();
   await pass(10_000);

@@ -57,6 +57,8 @@ export class Witness {
       input: { proofMs: patience.proofMs },
     }).start();
     this.turn.on('began', () => {
+      // One that only a lagging session file tells of may be over, with no paint to follow.
+      this.eyes.payAttention();
       ports.record({ type: 'turn.began' });
       recovery.tell('began');
       news.began();
