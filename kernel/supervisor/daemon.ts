@@ -4,7 +4,11 @@ import { withoutParentMarkers } from '../claude/environment.ts';
 import { LoopError } from '../contract/errors.ts';
 import { writeAtomic } from '../platform/files/files.ts';
 import { awaitExit, identify } from '../platform/processes/processes.ts';
-import { askSupervisor, type SupervisorInfo } from '../platform/state/supervisor-client.ts';
+import {
+  askSupervisor,
+  killHungSupervisor,
+  type SupervisorInfo,
+} from '../platform/state/supervisor-client.ts';
 import { spawnDaemon, supervisorPaths } from '../platform/state/supervisor-files.ts';
 import { pollFor } from '../platform/waiting.ts';
 
@@ -15,6 +19,7 @@ export async function startDaemon(root: string, env: NodeJS.ProcessEnv): Promise
   rmSync(supervisorPaths(root).stopped, { force: true });
   const running = await askSupervisor(root, 'stay');
   if (running !== null) return running;
+  await killHungSupervisor(root);
   spawnDaemon(root, withoutParentMarkers(env), true);
   const started = await pollFor(DAEMON_WAIT_MS, () => askSupervisor(root, 'stay'));
   if (started === null)
@@ -28,7 +33,8 @@ export async function stopDaemon(root: string): Promise<SupervisorInfo | null> {
   mkdirSync(paths.dir, { recursive: true, mode: 0o700 });
   writeAtomic(paths.stopped, '');
   const running = await askSupervisor(root, 'yield');
-  if (running?.host === 'daemon') await awaitExit([identify(running.pid)], DAEMON_WAIT_MS);
+  if (running === null) await killHungSupervisor(root);
+  else if (running.host === 'daemon') await awaitExit([identify(running.pid)], DAEMON_WAIT_MS);
   return running;
 }
 

@@ -1,7 +1,13 @@
 // Sends requests to the app or the daemon that supervises a state root.
+import { setTimeout as delay } from 'node:timers/promises';
 import * as z from 'zod';
+import { awaitExit, isAlive } from '../processes/processes.ts';
 import { exchange } from '../sockets/client.ts';
-import { supervisorPaths } from './supervisor-files.ts';
+import { otherHolder, supervisorPaths } from './supervisor-files.ts';
+
+/** Silence is counted in requests and not in time, so that a machine waking from sleep raises no alarm. */
+const UNANSWERED_MAX = 6;
+const ASKING_GAP_MS = 5000;
 
 /**
  * `yield` asks a daemon to exit, and `stay` to keep running even with no loops. The app ignores both.
@@ -26,4 +32,17 @@ export function askSupervisor(
   name?: string,
 ): Promise<SupervisorInfo | null> {
   return exchange(supervisorPaths(root).socket, { verb, name }, supervisorInfoSchema);
+}
+
+/** A hung supervisor keeps its lock, so none could replace it. Gives true if it has killed one. */
+export async function killHungSupervisor(root: string): Promise<boolean> {
+  const holder = otherHolder(supervisorPaths(root));
+  for (let unanswered = 0; unanswered < UNANSWERED_MAX; unanswered++) {
+    const askedAtMs = performance.now();
+    if (!isAlive(holder) || (await askSupervisor(root, 'status')) !== null) return false;
+    // One that is starting or ending refuses at once.
+    await delay(Math.max(0, askedAtMs + ASKING_GAP_MS - performance.now()));
+  }
+  await awaitExit([holder], 0);
+  return true;
 }

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { ProcessId } from '../../contract/snapshot.ts';
 import { readJson, writeAtomic } from '../files/files.ts';
 import { identify, signal, spawnDetached } from '../processes/processes.ts';
 import { tryLock } from '../sqlite/lock.ts';
@@ -65,11 +66,15 @@ export function recordHolder(paths: SupervisorPaths): void {
   }
 }
 
+/** The last process that took the lock. It is never this one, as Node takes any signal from itself for its end. */
+export function otherHolder(paths: SupervisorPaths): ProcessId | null {
+  const holder = readJson(paths.holder, holderSchema);
+  return holder?.pid === process.pid ? null : holder;
+}
+
 /** A suspended supervisor keeps its lock, so none could replace it. The signal does nothing to one that runs. */
 function continueHolder(paths: SupervisorPaths): void {
-  const holder = readJson(paths.holder, holderSchema);
-  // Node takes any signal that it sends to itself for its end, and runs its exit hooks.
-  if (process.platform !== 'win32' && holder?.pid !== process.pid) signal(holder, 'SIGCONT');
+  if (process.platform !== 'win32') signal(otherHolder(paths), 'SIGCONT');
 }
 
 /** Starts the daemon if nobody supervises, unless the user has stopped it. It also gets the variables named in `lent`. */
