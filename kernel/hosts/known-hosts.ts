@@ -6,7 +6,7 @@ import { hostStateSchema, type KnownHost } from '../contract/hosts.ts';
 import { LINK_SILENCE_MS } from '../contract/link-limits.ts';
 import { processIdSchema } from '../contract/snapshot.ts';
 import { loopStatusSchema } from '../contract/status.ts';
-import { readJson, writeAtomic } from '../platform/files/files.ts';
+import { readJson, UNCOMPILED, writeAtomic } from '../platform/files/files.ts';
 import { identify, isAlive } from '../platform/processes/processes.ts';
 import { socketPath } from '../platform/state/paths.ts';
 import { supervisorPaths } from '../platform/state/supervisor-files.ts';
@@ -36,7 +36,7 @@ export function withAge(host: KnownHost): KnownHost {
 
 export function knownHost(root: string, { name, target }: Host): KnownHost {
   const path = pathOf(root, name);
-  const record = readJson(path, recordSchema);
+  const record = readJson(path, recordSchema, UNCOMPILED);
   if (record?.target !== target) return { name, state: 'connecting', seenAt: null, problem: null, loops: [] };
   const { state, seenAt, problem, loops } = record;
   if (state !== 'connected') return withAge({ name, state, seenAt, problem, loops });

@@ -15,6 +15,7 @@ export const REQUESTS_KEPT_MS = 24 * 3_600_000;
 export const REQUESTS_MAX = 10_000;
 /** A start can wait this long for its turn. */
 const ANSWER_WAIT_MS = 150_000;
+const SWEEP_GAP_MS = 60_000;
 
 const answerSchema = z.union([
   z.object({ error: z.string(), usage: z.boolean() }),
@@ -51,18 +52,23 @@ export function isKnownRequest(root: string, id: string): boolean {
   return unstored.has(pathOf(root, id)) || isFresh(pathOf(root, id));
 }
 
-/** Gives how many are left. */
-function deleteExpired(folder: string): number {
-  const paths = namesIn(folder).map((name) => join(folder, name));
-  const expired = paths.filter((path) => !isFresh(path));
+let sweptAtMs = -Infinity;
+
+/** Deletes what has expired, and gives how many are left. Looking at a day's files is too slow for every request. */
+function countAfterSweep(folder: string): number {
+  const names = namesIn(folder);
+  if (names.length < REQUESTS_MAX && performance.now() - sweptAtMs < SWEEP_GAP_MS) return names.length;
+  sweptAtMs = performance.now();
+  const expired = names.map((name) => join(folder, name)).filter((path) => !isFresh(path));
   for (const path of expired) rmSync(path, { force: true });
-  return paths.length - expired.length;
+  return names.length - expired.length;
 }
 
 /** False if the id is taken. A link is made whole or not at all, so of two who try at once only one succeeds. */
 function claim(path: string, record: RequestRecord): boolean {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  if (deleteExpired(dirname(path)) >= REQUESTS_MAX && !existsSync(path))
+  if (existsSync(path) && !isFresh(path)) rmSync(path, { force: true });
+  if (countAfterSweep(dirname(path)) >= REQUESTS_MAX && !existsSync(path))
     throw new LoopError(
       `${REQUESTS_MAX} request ids have been used in 24 hours. Try later, or leave the id out.`,
     );

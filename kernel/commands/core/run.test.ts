@@ -1,13 +1,13 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { scratch } from '../../../scripts/lib/scratch.ts';
 import { UsageError } from '../../contract/errors.ts';
 import { findCommand } from '../table.ts';
 import { command } from './command.ts';
-import { outcomeOfRequest, REQUESTS_KEPT_MS } from './request-log.ts';
+import { outcomeOfRequest, REQUESTS_KEPT_MS, REQUESTS_MAX } from './request-log.ts';
 import { runCommand, runUntyped } from './run.ts';
 
 function open(work = vi.fn(({ text }) => ({ said: text }))) {
@@ -77,6 +77,30 @@ test('an id is forgotten after a day, and its input is never stored', async () =
   utimesSync(recordFile(), then, then);
   await say('a secret', 'id');
   expect(work).toHaveBeenCalledTimes(2);
+});
+
+test('expired ids are deleted once a minute, and do not count towards the limit', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { say, recordFile } = open();
+  await say('a', 'first');
+  const folder = dirname(recordFile());
+  const addExpired = (count: number) => {
+    for (let index = 0; index < count; index++) {
+      writeFileSync(join(folder, `${index}.json`), '');
+      utimesSync(join(folder, `${index}.json`), 0, 0);
+    }
+  };
+  addExpired(REQUESTS_MAX);
+  await say('a', 'second');
+  expect(readdirSync(folder)).toHaveLength(2);
+
+  addExpired(1);
+  await say('a', 'third');
+  expect(readdirSync(folder)).toHaveLength(4);
+  vi.advanceTimersByTime(60_000);
+  await say('a', 'fourth');
+  expect(readdirSync(folder)).not.toContain('0.json');
 });
 
 test.each(['', 'two words', 'x'.repeat(201), 7])('the id %j is refused', async (id) => {

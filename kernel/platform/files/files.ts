@@ -82,6 +82,9 @@ export function namesIn(dir: string): string[] {
   }
 }
 
+/** For what a short-lived command reads. Zod takes longer to compile a parser than to read fifty such files. */
+export const UNCOMPILED = { jitless: true };
+
 /** Null for anything that is not JSON of this shape. */
 export function parseJson<T>(
   text: string | null,

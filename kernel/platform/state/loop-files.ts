@@ -4,7 +4,7 @@ import { LoopError } from '../../contract/errors.ts';
 import { type LoopSpec, loopSpecSchema, SPEC_FORMAT } from '../../contract/loop-spec.ts';
 import { type Snapshot, SNAPSHOT_KEYS, storedSnapshotSchema } from '../../contract/snapshot.ts';
 import { withStoredKeys } from '../../contract/stored-keys.ts';
-import { namesIn, parseJson, readIfPresent, readJson, writeAtomic } from '../files/files.ts';
+import { namesIn, parseJson, readIfPresent, readJson, writeAtomic, UNCOMPILED } from '../files/files.ts';
 import { isLoopName, type LoopPaths } from './paths.ts';
 
 export type SpecReading =
@@ -12,9 +12,6 @@ export type SpecReading =
   | { kind: 'foreign'; cwd: string }
   | { kind: 'unreadable'; why: string }
   | { kind: 'absent' };
-
-/** Nearly every verb reads these files, and zod takes longer to compile a parser for them than to read fifty. */
-const UNCOMPILED = { jitless: true };
 
 const anySpecSchema = z.object({
   format: z.unknown().optional(),
