@@ -104,6 +104,9 @@ test('twelve tasks are reviewed in the morning, and all that can pass ends up la
   const { code, stdout } = await world.run(['land', 'todo', '--passed']);
   expect([code, await refsIn('conflict')]).toEqual([1, ['todo/german', 'todo/fonts']]);
   expect(stdout).toMatch(/It conflicts in greeting[^]*The caches take 12 of 10/);
+  expect(await world.ok(['status', 'todo'])).toMatch(
+    /could not land: .*greeting.*\n.* claude-loop retry todo\/german/,
+  );
 
   for (const ref of ['todo/german', 'todo/fonts']) await world.run(['retry', ref]);
   await world.ok(['land', 'todo', '--passed']);

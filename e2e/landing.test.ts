@@ -151,7 +151,16 @@ test('work that was handed back does not pass while its conflict markers are lef
   world.write('notes', 'user\n');
   git('add', 'notes');
   git('commit', '--quiet', '-m', 'Add notes');
+  const beforeLandingMs = Date.now();
   expect((await world.run(['land', 'fix'])).stdout).toContain('It conflicts in notes');
+  const shown = await world.ok(['status', 'fix']);
+  expect(shown).toMatch(
+    /conflict +It could not land: It conflicts in notes.*\n +try again +claude-loop retry fix/,
+  );
+  expect(shown).not.toContain('claude-loop land');
+  const [need] = (await world.json(['report'])).needsYou;
+  expect(need.reason).toBe('conflict');
+  expect(Date.parse(need.since)).toBeGreaterThanOrEqual(beforeLandingMs);
 
   const { status } = await follow('fix', ['retry', 'fix']);
   expect([status.outcome, status.goal?.lastVerdict?.summary]).toEqual([
@@ -160,6 +169,7 @@ test('work that was handed back does not pass while its conflict markers are lef
   ]);
   world.write(may, '');
   expect((await follow('fix', ['resume', 'fix'])).status.outcome).toBe('done');
+  expect(await world.ok(['status', 'fix'])).not.toContain('could not land');
   await world.ok(['land', 'fix']);
   expect(read('notes')).toBe('both\n');
 });

@@ -38,16 +38,19 @@ const ITEM_STATE_WORDS: Record<string, string> = {
   working: 'unfinished',
 };
 
-function workFacts(
-  { item, folder, isolated, branch, discard, landedOn }: Work,
-  name: string,
-  { items }: GoalStatus,
-): Fact[] {
-  const { state = 'waiting', id = '' } = items.find((each) => each.item === item) ?? {};
-  const place = `${isolated ? 'in the worktree' : 'in'} ${folder}${branch === null ? '' : `, and on the branch ${branch}`}`;
+function refOf({ item }: Work, name: string, { items }: GoalStatus): string {
+  if (item === null) return name;
+  const index = items.findIndex((each) => each.item === item);
+  const { id = '' } = items[index] ?? {};
   // A snapshot of release 0.1.0 names no ids, and its items go by their numbers.
-  const key = id === '' ? String(items.findIndex((each) => each.item === item) + 1) : id;
-  const ref = item === null ? name : `${name}/${key}`;
+  return `${name}/${id === '' ? index + 1 : id}`;
+}
+
+function workFacts(work: Work, name: string, goal: GoalStatus): Fact[] {
+  const { item, folder, isolated, branch, discard, landedOn, conflict } = work;
+  const { state = 'waiting' } = goal.items.find((each) => each.item === item) ?? {};
+  const place = `${isolated ? 'in the worktree' : 'in'} ${folder}${branch === null ? '' : `, and on the branch ${branch}`}`;
+  const ref = refOf(work, name, goal);
   const command = (verb: string, applies: boolean): Fact => [
     `  ${verb}`,
     applies ? `claude-loop ${verb} ${ref}` : null,
@@ -62,9 +65,19 @@ function workFacts(
     ],
     command('diff', branch !== null),
     ['  landed', landedOn === undefined ? null : `on ${oneLine(landedOn)}`],
-    command('land', landedOn === undefined && isolated && (item === null || state === 'done')),
+    command('land', (landedOn ?? conflict) === undefined && isolated && (item === null || state === 'done')),
     command('discard', landedOn === undefined && discard !== null),
   ];
+}
+
+function conflictFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
+  return goal.work
+    .filter(({ conflict }) => conflict !== undefined)
+    .slice(0, TASKS_SHOWN_MAX)
+    .flatMap((work): Fact[] => [
+      ['conflict', oneLine(`${oneLine(work.item ?? 'It', 60)} could not land: ${work.conflict ?? ''}`, 600)],
+      ['  try again', retryCommandFor(status, refOf(work, status.name, goal), '')],
+    ]);
 }
 
 /** The tasks that need their user, those with a question first. `review` has them all. */
@@ -82,6 +95,7 @@ function taskFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
         retryCommandFor(status, `${name}/${id}`, state === 'blocked' ? '"the answer"' : ''),
       ],
     ]),
+    ...conflictFacts(status, goal),
     ['review', backlog && items.length > 0 ? `claude-loop review ${name}` : null],
   ];
 }

@@ -21,6 +21,8 @@ const workSchema = z.object({
   id: z.int().optional(),
   /** The branch that it has landed on. */
   landedOn: z.string().optional(),
+  /** Why it could not land, while its agent has yet to mend that. */
+  conflict: z.string().optional(),
   folder: z.string(),
   /** True when the work is in its own worktree, and not in the user's folder. */
   isolated: z.boolean(),

@@ -22,6 +22,7 @@ const conflictSchema = z.object({
   kind: z.enum(['text', 'markers', 'red', 'hook']),
   target: z.string(),
   verdict: verdictSchema,
+  at: z.iso.datetime().optional(),
   /** Where the task's worktree is being moved, for its agent to mend the conflict. */
   handBack: z
     .object({ base: objectId, head: objectId, tree: objectId, files: z.array(z.string()), done: z.boolean() })

@@ -48,7 +48,7 @@ export function changeWords(changes: RepositoryChanges): string | null {
 }
 
 export function landedWords(count: number): string {
-  return `${plural(count, 'piece')} of work`;
+  return `${plural(count, 'piece')} of work from its latest run`;
 }
 
 export function currentStateWords({ outcome, now }: LoopReport): string {
@@ -56,12 +56,15 @@ export function currentStateWords({ outcome, now }: LoopReport): string {
 }
 
 /**
- * The times that are not zero. Time that a loop was switched off on purpose is listed apart from other down time.
+ * The times that are not zero. Time before a loop began, or while it was switched off, is listed apart from other down time.
  */
-export function timeSums({ timesMs, offMs }: LoopReport): { label: string; ms: number }[] {
+export function timeSums({ timesMs, offMs, timeline: [first] }: LoopReport): { label: string; ms: number }[] {
+  const beforeMs =
+    first?.reason === 'not-started' ? Math.min(offMs, Date.parse(first.to) - Date.parse(first.from)) : 0;
   return [
     ...TIME_KINDS.map((label) => ({ label, ms: timesMs[label] - (label === 'down' ? offMs : 0) })),
-    { label: 'switched off', ms: offMs },
+    { label: 'switched off', ms: offMs - beforeMs },
+    { label: 'not started yet', ms: beforeMs },
   ].filter(({ ms }) => ms > 0);
 }
 

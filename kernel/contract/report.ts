@@ -117,7 +117,7 @@ export interface LoopReport extends Effort {
   /** What `on_prompt` has denied. */
   deniedRequests: DeniedRequest[];
   changes: RepositoryChanges;
-  /** How many pieces of its work have landed. Absent when none has. */
+  /** How many pieces of its latest run's work have landed. Absent when none has. */
   landed?: number;
   /** They add up to the period. */
   timesMs: Record<TimeKind, number>;

@@ -4,7 +4,7 @@ import type { Task } from '../contract/goal-ledger.ts';
 import type { ReviewRow } from '../contract/review.ts';
 import type { Loop } from '../loops/lifecycle/stored-loops.ts';
 import { quickRows } from '../loops/review.ts';
-import { type StoredWork, workOfLoop } from '../loops/stored-work.ts';
+import { recordsOf, type StoredWork, workOfLoop } from '../loops/stored-work.ts';
 import { GoalBudget } from '../spending/goal-budget.ts';
 import type { ReportSubject } from './rules/report.ts';
 import type { WorkRow } from './rules/work-needs.ts';
@@ -20,11 +20,12 @@ function rowsOf(work: StoredWork): WorkRow[] {
   const { paths, spec, ledger } = work;
   const budget = new GoalBudget(paths, spec.definition, { ...ledger, reservations: [] });
   const rows = quickRows(work);
+  const recordOf = recordsOf(work);
   return ledger.tasks.flatMap((task, index) => {
     const row = rows[index];
-    return row === undefined
-      ? []
-      : { ...row, state: ownState(row, task), neededCapUsd: budget.neededCapUsd(task) };
+    if (row === undefined) return [];
+    const conflictAt = recordOf(task).conflict?.at;
+    return { ...row, state: ownState(row, task), neededCapUsd: budget.neededCapUsd(task), conflictAt };
   });
 }
 

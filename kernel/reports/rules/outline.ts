@@ -154,9 +154,7 @@ export function outlineOf(report: Report): Outline {
       })),
     ],
     footnotes: [
-      ...(loops.length === 0
-        ? []
-        : [`Timelines: ${legend}, blank switched off. ${spendSourceWords(report)}`]),
+      ...(loops.length === 0 ? [] : [`Timelines: ${legend}, blank not running. ${spendSourceWords(report)}`]),
       ...(dormant.length === 0 ? [] : [`Stopped throughout: ${dormant.join(', ')}.`]),
     ],
   };

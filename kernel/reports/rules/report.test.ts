@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { JournalLine, LoopEvent } from '../../contract/events.ts';
+import { timeSums } from '../../contract/report-words.ts';
 import { TIME_KINDS } from '../../contract/report.ts';
 import { type LoopState, loopStateSchema } from '../../contract/status.ts';
 import { blankStatus } from '../../loops/runtime/first-snapshot.ts';
@@ -78,6 +79,19 @@ test.each<[string, Story, string]>([
     'idle 200, working 220, idle 600'],
 ])('the timeline of %s', (_, story, expected) => {
   expect(spans(story)).toBe(expected);
+});
+
+test('the time before a loop began is not said to be switched off', () => {
+  const { loop } = account([
+    [100, started()],
+    [100, state('busy')],
+    [400, ended('stopped')],
+  ]);
+  expect(timeSums(loop)).toEqual([
+    { label: 'working', ms: 300 * MINUTE },
+    { label: 'switched off', ms: 200 * MINUTE },
+    { label: 'not started yet', ms: 100 * MINUTE },
+  ]);
 });
 
 test('a kernel that is dead now is down since its pulse, and needs the user', () => {

@@ -9,9 +9,11 @@ import { retryCommandOf } from '../../contract/next-command.ts';
 export interface WorkRow extends ReviewRow {
   /** The cap that it would need for another try, when it has used up one of its own. */
   neededCapUsd: number | null;
+  /** When it failed to land, which may be long after its loop has ended. */
+  conflictAt?: string | undefined;
 }
 
-type Entry = Pick<UserNeed, 'text' | 'fix' | 'quote' | 'ref'>;
+type Entry = Pick<UserNeed, 'text' | 'fix' | 'quote' | 'ref'> & Partial<Pick<UserNeed, 'since'>>;
 
 /** Of each kind, for one loop. */
 const LISTED_MAX = 20;
@@ -59,6 +61,7 @@ export function workNeeds(status: LoopStatus, allRows: WorkRow[], dormant: boole
     })),
     conflict: inState('conflict').map((row) => ({
       text: `${subjectOf(row)} could not land${because(row)}`,
+      since: row.conflictAt ?? since,
       ...retry(row),
     })),
     'task-failed': inState('failed').map((row) => ({

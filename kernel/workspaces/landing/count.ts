@@ -1,6 +1,6 @@
 // How much of a goal's work waits for the user. Every status has the count, so it starts no process and reads no ledger.
 import type { Ledger } from '../../contract/goal-ledger.ts';
-import type { GoalStatus } from '../../contract/goal-status.ts';
+import type { GoalStatus, Work } from '../../contract/goal-status.ts';
 import type { LoopStatus } from '../../contract/status.ts';
 import type { LoopPaths } from '../../platform/state/paths.ts';
 import { recordReader } from './records.ts';
@@ -29,15 +29,16 @@ export function countToReview(paths: LoopPaths, { goal }: LoopStatus): number {
 export function withLandings(paths: LoopPaths, goal: GoalStatus): GoalStatus {
   if (goal.reviewable.length === 0) return goal;
   const recordOf = recordReader(paths, goal.goalId);
-  const targets = new Map<number | undefined, string>();
+  const fates = new Map<number | undefined, Pick<Work, 'landedOn' | 'conflict'>>();
   for (const piece of goal.reviewable) {
-    const { state, landed } = recordOf(piece);
-    if (state === 'landed' && landed !== null) targets.set(piece.id, landed.target);
+    const { state, note, landed, conflict } = recordOf(piece);
+    if (state === 'landed' && landed !== null) fates.set(piece.id, { landedOn: landed.target });
+    else if (state === 'conflict' && conflict !== null && note !== CLOSED_NOTE)
+      fates.set(piece.id, { conflict: conflict.verdict.summary });
   }
-  const work = goal.work.map((each) => {
-    const landedOn = targets.get(each.id);
-    return landedOn === undefined ? each : { ...each, landedOn };
-  });
-  const items = goal.items.map((item, id) => (targets.has(id) ? { ...item, landed: true } : item));
+  const work = goal.work.map((each) => ({ ...each, ...fates.get(each.id) }));
+  const items = goal.items.map((item, id) =>
+    fates.get(id)?.landedOn === undefined ? item : { ...item, landed: true },
+  );
   return { ...goal, work, items };
 }

@@ -202,7 +202,7 @@ class Landing {
       state: 'conflict',
       note: '',
       pending: null,
-      conflict: { kind, target, verdict },
+      conflict: { kind, target, verdict, at: new Date().toISOString() },
     });
     return landResult(ref, 'conflict', verdict.summary, { output: verdict.output });
   }
