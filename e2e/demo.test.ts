@@ -5,6 +5,8 @@ import { createWorld, processesWith, until } from './support/world.ts';
 
 test("the demo shows wakes, a take-over and a landing, and uses nothing of the caller's account", async () => {
   const world = await createWorld();
+  // The demo costs nothing, so a cap that has no room for a real request does not hold it.
+  await world.ok(['limits', '--daily-budget', '0.001']);
   expect(await world.ok(['demo'], { env: { CALLERS_SECRET: 'not-for-the-demo' } })).toContain('Started demo');
   const loop = world.loop('demo');
   await loop.until('two wakes', ({ wakes }) => wakes === 2);
@@ -20,6 +22,7 @@ test("the demo shows wakes, a take-over and a landing, and uses nothing of the c
   await world.ok(['land', passed.ref]);
   await world.ok(['retry', blocked.ref, 'Welsh', '--detach']);
   await until('the answer', async () => (await states()).join() === 'landed,landed,passed');
+  expect(await world.ok(['limits'])).toMatch(/today +\$0\.00/);
   expect(
     readFileSync(join(world.root, '.demo', 'greetings', 'TODO.md'), 'utf8').match(/\[x\]/g),
   ).toHaveLength(2);

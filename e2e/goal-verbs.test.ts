@@ -10,6 +10,14 @@ import { COMMAND, gate, until } from './support/world.ts';
 
 const detectorsOf = (events: { detector: string }[]) => events.map(({ detector }) => detector).sort();
 
+test('a simulation neither counts towards the daily budget nor waits for it', async () => {
+  const { world, follow } = await createGoalWorld();
+  await world.ok(['limits', '--daily-budget', '0.1']);
+  const { status } = await follow('fix-tests', ['run', 'fix-tests', '--sim', 'converging']);
+  expect([status.outcome, status.spendUsd]).toEqual(['done', 0.15]);
+  expect(await world.ok(['limits'])).toMatch(/today +\$0\.00/);
+});
+
 test('a converging simulation is quiet, a thrashing one fires four detectors, and both are past runs', async () => {
   const { world, follow, git } = await createGoalWorld();
   const good = await follow('fix-tests', ['run', 'fix-tests', '--sim', 'converging']);

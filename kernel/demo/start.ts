@@ -9,7 +9,7 @@ import { startLoop, type StartRequest } from '../loops/session/start.ts';
 import { readIfPresent } from '../platform/files/files.ts';
 import { INSTALL_ROOT } from '../platform/install.ts';
 import { isAlive, signal, spawnDetached } from '../platform/processes/processes.ts';
-import { loopPaths } from '../platform/state/paths.ts';
+import { demoHome, loopPaths } from '../platform/state/paths.ts';
 import { ensureSupervisor } from '../platform/state/supervisor-files.ts';
 import { findMux } from '../platform/tmux/tmux.ts';
 import { pollFor } from '../platform/waiting.ts';
@@ -26,7 +26,7 @@ export function demoPaths(root: string): Record<DemoPath, string> {
   return {
     dir,
     project,
-    home: join(dir, 'home'),
+    home: demoHome(root),
     todo: join(project, 'todo'),
     repository: join(dir, 'greetings'),
     url: join(dir, 'url'),

@@ -5,13 +5,13 @@ import { UsageError } from '../contract/errors.ts';
 import type { LoopEvent } from '../contract/events.ts';
 import { hold, holdTraits } from '../contract/holds.ts';
 import type { FleetLimits, LoopUsage, Quota } from '../contract/limits.ts';
-import type { LoopSpec } from '../contract/loop-spec.ts';
+import { backendOf, type LoopSpec } from '../contract/loop-spec.ts';
 import type { History, Snapshot } from '../contract/snapshot.ts';
 import type { Hold } from '../contract/status.ts';
 import { Alarm } from '../platform/clock.ts';
 import { watchFolder } from '../platform/files/watch.ts';
 import { identify } from '../platform/processes/processes.ts';
-import type { LoopPaths } from '../platform/state/paths.ts';
+import { demoHome, type LoopPaths } from '../platform/state/paths.ts';
 import { systemClock } from '../platform/waiting.ts';
 import type { ZonedTime } from './rules/calendar.ts';
 import {
@@ -50,6 +50,11 @@ export interface LimitedLoop {
 }
 
 const now = (): ZonedTime => ({ nowMs: Date.now(), zone: 'system' });
+
+/** The demo goes by its HOME, since a loop of the demo that is resumed with the user's own account spends money. */
+function spendsNothing({ spec, env, paths }: LimitedLoop): boolean {
+  return (spec.kind === 'goal' && backendOf(spec) === 'mock') || env.HOME === demoHome(paths.root);
+}
 
 /** Holds one kernel to the fleet's limits, its working hours and its daily budget, with no supervisor between the loops. */
 export class FleetLimiter {
@@ -116,6 +121,7 @@ export class FleetLimiter {
 
   /** Why no autonomous request may go out, even in the middle of a turn. */
   get requestHold(): Hold | null {
+    if (spendsNothing(this.#runtime)) return null;
     const { problem } = this.#fleet;
     if (problem !== null)
       return hold('bad-limits', `The limits cannot be read, so nothing runs by itself. ${problem}`);
@@ -156,7 +162,7 @@ export class FleetLimiter {
   /** Reserves the next request, then looks at what the others have reserved, so that two cannot take the same dollar. */
   permit(): Hold | null {
     this.#permitted = true;
-    if (this.#fleet.limits.dailyBudgetUsd !== null)
+    if (this.#fleet.limits.dailyBudgetUsd !== null && !spendsNothing(this.#runtime))
       this.#publish({ ...dayWith(this.#own, { usd: 0, assumedUsd: 0 }, now()), reservedUsd: this.needUsd() });
     this.#look();
     return this.requestHold;
@@ -168,7 +174,7 @@ export class FleetLimiter {
   }
 
   spent(spend: Spend): void {
-    this.#publish(dayWith(this.#own, spend, now()));
+    if (!spendsNothing(this.#runtime)) this.#publish(dayWith(this.#own, spend, now()));
   }
 
   /** An idle Claude repeats its last figures, which are news only if they came with an `answer` from the API. */

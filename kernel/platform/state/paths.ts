@@ -121,3 +121,8 @@ export function loopPaths(root: string, name: string): LoopPaths {
   const sockets = { socket: socketPath(dir, 'loop.sock'), tmuxSocket: socketPath(dir, 'tmux.sock') };
   return { ...files, root, name, dir, ...sockets };
 }
+
+/** The demo's loops run with this HOME, against a scripted API. */
+export function demoHome(root: string): string {
+  return join(root, '.demo', 'home');
+}
