@@ -36,11 +36,11 @@ const record = () => new NoticeRecord(join(dir, 'notified.json'));
 function loop(
   name: string,
   changes = {},
-  { ending = null, recovery = {}, account = null, autostart = false } = {},
+  { ending = null, recovery = {}, account = null, autostart = false, restarts = false } = {},
 ) {
   const status = { ...blankStatus(name, '/', '2026-01-01T00:00:00Z'), state: 'idle', ...changes };
   const history = { ...historySchema.parse({ recovery }), account };
-  return noticesFor(status, { runId: name, ending, history, status }, autostart);
+  return noticesFor(status, { runId: name, ending, history, status }, { autostart, restarts });
 }
 
 const needing = (name: string, reason: string, changes = {}, more = {}) =>
@@ -241,7 +241,7 @@ test('a goal tells of 80% of each budget, of being stuck, of its gate and of its
     { stuck, ending: { cause: 'finished', text: 'Stuck' } },
   );
   expect(told(ended, ended)).toMatchObject([
-    { type: 'stuck', body: 'thrash: The same call' },
+    { type: 'stuck', body: 'The same call' },
     { type: 'finished', title: 'fix was stopped for being stuck' },
   ]);
 });
@@ -252,6 +252,13 @@ test('an ending is told once however many notices follow it, and not when it is 
   expect(types([...done, ...many], done, done).filter((type) => type === 'finished')).toHaveLength(1);
   rmSync(join(dir, 'notified.json'));
   expect(types(25 * 60 * MINUTE, done)).toEqual([]);
+});
+
+test('a crash is told only if the restart that should follow it does not come', () => {
+  const ending = { cause: 'crashed', text: 'Gone' };
+  const crashed = loop('api', { state: 'stopped' }, { ending, restarts: true });
+  expect(types(crashed, 20_000, loop('api'), 200_000)).toEqual([]);
+  expect(types(crashed, 200_000)).toEqual(['stopped']);
 });
 
 test.each([

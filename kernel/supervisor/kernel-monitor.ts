@@ -6,7 +6,12 @@ import { toClientSchema, type ToKernel } from '../contract/messages.ts';
 import type { ProcessId } from '../contract/snapshot.ts';
 import type { LoopStatus } from '../contract/status.ts';
 import { loopEnvironment, reviveKernel } from '../loops/lifecycle/kernels.ts';
-import { FALSE_STARTS_MAX, slowTryDelayMs, wantsAutostart } from '../loops/lifecycle/restart-policy.ts';
+import {
+  FALSE_STARTS_MAX,
+  slowTryDelayMs,
+  wantsAutostart,
+  whatFollowsEnding,
+} from '../loops/lifecycle/restart-policy.ts';
 import { awaitsFirstKernel, isOurs, type Loop, peekLoop } from '../loops/lifecycle/stored-loops.ts';
 import { type KeyedNotice, noticesFor } from '../notifications/rules/notices.ts';
 import { Alarm } from '../platform/clock.ts';
@@ -144,7 +149,8 @@ export class KernelMonitor {
       }
     }
     this.status = status;
-    this.notices = noticesFor(status, snapshot, spec.config.autostart);
+    const restarts = whatFollowsEnding(spec, snapshot, Date.now())?.kind === 'restart';
+    this.notices = noticesFor(status, snapshot, { autostart: spec.config.autostart, restarts });
   }
 
   #connect(loop: Loop, kernel: ProcessId): void {

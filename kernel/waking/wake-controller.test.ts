@@ -127,7 +127,11 @@ function openPane({
     notices: () => {
       const status = { ...blankStatus('api', '/', '2026-04-15T00:00:00Z'), ...wakeController.decision };
       const history = historySchema.parse({ recovery: recovery.memory });
-      return noticesFor(status, { runId: 'run', ending: null, history, status }, false)
+      return noticesFor(
+        status,
+        { runId: 'run', ending: null, history, status },
+        { autostart: false, restarts: false },
+      )
         .filter(({ follows }) => follows === undefined)
         .map(({ type, body }) => `${type}: ${body}`);
     },

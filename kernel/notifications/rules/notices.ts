@@ -33,6 +33,12 @@ export interface KeyedNotice extends Notice {
 
 type NoticeSubject = Pick<Snapshot, 'runId' | 'ending' | 'history' | 'status'>;
 
+/** What brings a loop back once it has ended. */
+interface Comeback {
+  autostart: boolean;
+  restarts: boolean;
+}
+
 /** A notice before the loop's name is put in front of its title. */
 type Fact = Omit<KeyedNotice, 'loop'>;
 
@@ -41,6 +47,8 @@ const BUDGET_SHARE = 0.8;
 const NEWS_MS = 86_400_000;
 /** A dialog can show a while before its request is listed, and after it has been answered. */
 const DIALOG_SETTLE_MS = 5000;
+/** A loop that starts again after a crash is back well within this time, and then there is nothing to tell. */
+const RESTART_SETTLE_MS = 120_000;
 const MINUTE_MS = 60_000;
 /** A limit that outlasts its own reset by this many tries is news again. */
 const LATE_LIMIT_ATTEMPTS = 3;
@@ -182,7 +190,7 @@ function goalFacts(
   const spent = `${dollars(spendUsd)} of ${dollars(budgetUsd)} spent in ${plural(iteration, 'iteration')}${assumed}.`;
   const facts: Fact[] = [];
   if (stuck.length > 0) {
-    const body = stuck.map(({ detector, text }) => `${detector}: ${text}`).join('; ');
+    const body = stuck.map(({ text }) => text).join('; ');
     facts.push({ type: 'stuck', key: `${runId} stuck`, title: 'looks stuck', body });
   }
   // In whole microdollars, so that $2.40 of $3 counts.
@@ -235,11 +243,20 @@ function dailyCapFacts({ name, held }: LoopStatus): Fact[] {
 function endingFacts(
   { name, outcome }: LoopStatus,
   { runId, ending }: NoticeSubject,
-  autostart: boolean,
+  { autostart, restarts }: Comeback,
 ): Fact[] {
   if (ending === null || outcome !== null) return [];
   const key = `${runId} stopped`;
-  if (ending.cause === 'crashed') return [{ type: 'stopped', key, title: 'has stopped', body: ending.text }];
+  if (ending.cause === 'crashed')
+    return [
+      {
+        type: 'stopped',
+        key,
+        title: 'has stopped',
+        body: ending.text,
+        ...(restarts && { settleMs: RESTART_SETTLE_MS }),
+      },
+    ];
   if (!['killed', 'lost'].includes(ending.cause) || ending.unfinished !== true || autostart) return [];
   const body = `${ending.text}. Carry on with: claude-loop resume ${name}`;
   return [{ type: 'stopped', key, title: 'has stopped with work unfinished', body }];
@@ -250,7 +267,7 @@ export function bodyWithoutCommands({ body, request }: Notice): string {
   return request === undefined ? adviceOf(body).text : body;
 }
 
-export function noticesFor(status: LoopStatus, subject: NoticeSubject, autostart: boolean): KeyedNotice[] {
+export function noticesFor(status: LoopStatus, subject: NoticeSubject, comeback: Comeback): KeyedNotice[] {
   const { name: loop, presence, since } = status;
   const untilMs = subject.ending === null ? Infinity : Date.parse(since) + NEWS_MS;
   return [
@@ -263,7 +280,7 @@ export function noticesFor(status: LoopStatus, subject: NoticeSubject, autostart
     ...reviewFacts(status),
     ...sessionBudgetFacts(status, subject),
     ...dailyCapFacts(status),
-    ...endingFacts(status, subject, autostart),
+    ...endingFacts(status, subject, comeback),
   ].map((fact) => ({
     untilMs,
     ...fact,
