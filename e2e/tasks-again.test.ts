@@ -12,6 +12,24 @@ const prd = (needs: Record<string, string[]>) =>
     userStories: Object.entries(needs).map(([id, dependsOn]) => ({ id, title: id, dependsOn })),
   });
 
+test('a name is free again once its failed task is discarded, and the report has both runs', async () => {
+  const { world, startMock, ended } = await createBacklogWorld();
+  const flags = { verify: 'test -e "$LOOP_ITEM"' };
+  world.write('TODO.md', checklist('easy', 'hard'));
+  await startMock(`[ "$LOOP_ITEM" = hard ] || ${TOUCH}`, { flags });
+  expect(statesOf(await ended())).toEqual({ easy: 'done', hard: 'failed' });
+  await world.ok(['land', 'todo', '--passed']);
+  await expect(startMock(TOUCH, { flags })).rejects.toThrow('todo is unfinished');
+
+  await world.ok(['discard', 'todo/hard']);
+  expect(await world.ok(['status', 'todo'])).toContain('1 of 1 task done, and 1 discarded');
+  await startMock(TOUCH, { flags });
+  expect(statesOf(await ended())).toEqual({ hard: 'done' });
+  expect(await world.ok(['report'])).toMatch(
+    /outcome +Done: 1 of 1.*\n +earlier run +1 of 2 tasks passed, 1 failed, for \$/,
+  );
+});
+
 test('work that waits for review is left out, with what needs it, until it is landed or discarded', async () => {
   const { world, startMock, ended, follow } = await createBacklogWorld();
   world.write('prd.json', prd({ a: [], b: [] }));

@@ -139,6 +139,7 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
   const kept = items.filter(({ discarded }) => discarded !== true);
   const open = kept.filter(({ state }) => state !== 'dropped').length;
   const done = kept.filter(({ state }) => state === 'done').length;
+  const thrownAway = kept.length < items.length ? `, and ${items.length - kept.length} discarded` : '';
   return [
     ...goal.flags.map(({ text }): Fact => ['flagged', oneLine(text, 2000)]),
     ...goal.warnings.map((text): Fact => ['warning', oneLine(text, 2000)]),
@@ -149,7 +150,7 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     ['verdict', lastVerdict && verdictWords(lastVerdict)],
     ...(status.outcome === 'error' && lastVerdict?.passed === false ? outputFacts(lastVerdict.output) : []),
     ['agent said', lastSaid === null || lastSaid === '' ? null : oneLine(lastSaid, 300)],
-    [`${noun}s`, items.length === 0 ? null : `${done} of ${plural(open, noun)} done`],
+    [`${noun}s`, items.length === 0 ? null : `${done} of ${plural(open, noun)} done${thrownAway}`],
     ...goal.stuck.map(({ detector, text }): Fact => ['stuck', `${detector}: ${oneLine(text, 300)}`]),
     ...goal.denied.map(({ tool, summary, flag }): Fact => [
       'denied',

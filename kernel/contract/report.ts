@@ -110,6 +110,8 @@ export interface LoopReport extends Effort {
   now: { kind: TimeKind; reason: string | null; text: string; since: string };
   /** Null unless a goal has ended. */
   outcome: { outcome: Outcome; label: string; text: string; at: string } | null;
+  /** How the runs of this name before the latest have ended, oldest first. The effort includes theirs. */
+  earlierRuns?: { text: string; at: string }[];
   /** The last one. While any item has not passed, the last on such an item. */
   verdict: ReportedVerdict | null;
   lastMessage: { text: string; item: string | null; at: string } | null;

@@ -148,6 +148,15 @@ export function LoopReportCard({ loop, report }: Props): ReactNode {
         )}
         <Changes loop={loop} report={report} />
         {loop.landed !== undefined && <Detail label="Landed">{landedWords(loop.landed)}</Detail>}
+        {loop.earlierRuns !== undefined && (
+          <Detail label="Earlier runs">
+            {loop.earlierRuns.map(({ text, at }) => (
+              <p key={at}>
+                {needAdvice(name, null, text).text} {moment(at)}
+              </p>
+            ))}
+          </Detail>
+        )}
         {lost.length > 0 && (
           <Detail label="Time lost">
             {lost.map(({ kind, reason, text, ms }) => (

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Environment, withoutParentMarkers } from '../../claude/environment.ts';
 import { LoopError } from '../../contract/errors.ts';
-import { type Ledger, ledgerSchema } from '../../contract/goal-ledger.ts';
+import { type Ledger, type Task, ledgerSchema } from '../../contract/goal-ledger.ts';
 import { spendWords } from '../../contract/money.ts';
 import { isSandboxed } from '../../contract/workspace-settings.ts';
 import { appendEvent } from '../../platform/state/journal.ts';
@@ -17,6 +17,7 @@ import { codeHashOf, keepCode } from './definitions/pinned-code.ts';
 import { dryRun, type DryRun } from './dry-run.ts';
 import { fileRecordOf, keepFileRecord } from './file-record.ts';
 import { isInteractive, planInteractive } from './interactive/launch.ts';
+import { recordReader } from '../../workspaces/landing/records.ts';
 import { launchGoal, runBeganEvent } from './launch.ts';
 import { fileValuesOf } from './outranked-keys.ts';
 import { goalPaths, type GoalRequest, goalSpec, withProjectProtection } from './spec.ts';
@@ -30,13 +31,30 @@ function isSpent({ conclusion, spendUsd, reservations }: Ledger): boolean {
   );
 }
 
+/** A list that has ended with some task failed is over once its user has landed or discarded all of its work. */
+function isDealtWith(paths: LoopPaths, { conclusion, goalId, tasks }: Ledger): boolean {
+  const recordOf = recordReader(paths, goalId);
+  const isSettled = (task: Task): boolean =>
+    task.discarded ||
+    task.state === 'dropped' ||
+    recordOf(task).state === 'landed' ||
+    (task.state === 'blocked' && task.iterations === 0);
+  return (
+    conclusion !== null && tasks.length > 0 && tasks.every((task) => task.listed !== null && isSettled(task))
+  );
+}
+
 function refuseUnfinished(paths: LoopPaths): void {
   const { name } = paths;
   const earlier = earlierSpec(paths, 'goal');
   if (earlier === null) return;
   const ledger = readLedger(paths);
   const running = isRunning(openLoop(paths.root, name));
-  if (!running && (earlier.sim !== null || (ledger !== null && isSpent(ledger)))) return;
+  if (
+    !running &&
+    (earlier.sim !== null || (ledger !== null && (isSpent(ledger) || isDealtWith(paths, ledger))))
+  )
+    return;
   if (!running && ledger?.tasks.some(({ item, discarded }) => item === null && discarded) === true)
     throw new LoopError(
       `${name} is unfinished, and its work was discarded. To begin anew, first run: claude-loop rm ${name}`,

@@ -1,5 +1,5 @@
 import type { JournalLine } from '../../contract/events.ts';
-import { roundUsd } from '../../contract/money.ts';
+import { dollars, roundUsd } from '../../contract/money.ts';
 import type { LoopReport, TypedEntry } from '../../contract/report.ts';
 import { outcomeLabel } from '../../contract/status-words.ts';
 import type { LoopStatus } from '../../contract/status.ts';
@@ -12,6 +12,7 @@ import { DeflectedQuestions } from './questions.ts';
 const TYPED_LISTED = 1000;
 const TEXT_CHARS_MAX = 4000;
 const NOTES_MAX = 10;
+const EARLIER_RUNS_MAX = 30;
 /**
  * A wake's fate is recorded before the next wake is typed, so few fates are ever waiting for their wake to be
  * read.
@@ -60,6 +61,9 @@ export class ActivityTotals {
   #lastMessage: LoopReport['lastMessage'] = null;
   /** Release 0.1.0 said what was assumed only in the `iteration.ended` that follows a `spend`. */
   #lastAssumedUsd = 0;
+  readonly #earlierRuns: NonNullable<LoopReport['earlierRuns']> = [];
+  /** A new run's beginning has been read, and not yet the end of the run before it. */
+  #betweenRuns = false;
   #laterRun = false;
   #laterTurn = false;
 
@@ -89,6 +93,7 @@ export class ActivityTotals {
     const done = this.#outcome?.outcome === 'done';
     return {
       outcome: this.#outcome,
+      ...(this.#earlierRuns.length > 0 && { earlierRuns: this.#earlierRuns.toReversed() }),
       verdict: this.#verdict,
       lastMessage: this.#lastMessage,
       questions: this.questions.result(),
@@ -138,6 +143,12 @@ export class ActivityTotals {
           at,
         };
       }
+      if (event.type === 'run.ended' && this.#betweenRuns && this.#earlierRuns.length < EARLIER_RUNS_MAX)
+        this.#earlierRuns.push({
+          text: `${oneLine(event.text, 600).replace(/\.$/, '')}, for ${dollars(event.spendUsd)}`,
+          at,
+        });
+      this.#betweenRuns = event.type === 'run.began' && !event.resumed;
       this.#laterRun = true;
     }
   }

@@ -27,6 +27,7 @@ const loopSchema: z.ZodType<LoopReport> = z.object({
   worksIn: text.exactOptional(),
   now: z.object({ kind, reason: text.nullable(), text, since: at }),
   outcome: z.object({ outcome: outcomeSchema, label: text, text, at }).nullable(),
+  earlierRuns: list(z.object({ text, at })).exactOptional(),
   verdict: z
     .object({ passed: z.boolean(), summary: text, output: text, excerpt: text, iteration: amount, item, at })
     .nullable(),

@@ -1,7 +1,7 @@
 // Lists what only the user can resolve now. The journal says when it began, and the status whether it still stands.
 import { answerOpening } from '../../approvals/rules/answers.ts';
 import { denialAdvice } from '../../contract/goal-events.ts';
-import { holdTraits } from '../../contract/holds.ts';
+import { holdCommand, holdTraits } from '../../contract/holds.ts';
 import { currentStateWords, questionWords } from '../../contract/report-words.ts';
 import type { DeflectedQuestion, LoopReport, UserNeed } from '../../contract/report.ts';
 import { STUCK } from '../../contract/status-phrases.ts';
@@ -31,7 +31,8 @@ function fixFor(status: LoopStatus, { reason, text }: Phase): string | null {
   if (reason === 'zen') return `claude-loop zen ${name} --off`;
   if (reason === 'dialog' && status.request !== null) return `claude-loop requests ${name}`;
   if (reason === 'gate') return nextCommand(status);
-  if (kind !== 'goal' || tmux !== null) return `claude-loop attach ${name}`;
+  if (kind !== 'goal' || tmux !== null)
+    return (status.held?.reason === reason ? holdCommand(status) : null) ?? `claude-loop attach ${name}`;
   return nextCommand(status) ?? `claude-loop trace ${name}`;
 }
 

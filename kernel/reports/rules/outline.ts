@@ -71,6 +71,7 @@ function rowsOf(loop: LoopReport, report: Report): OutlineRow[] {
   };
   if (loop.outcome === null) add('now', `${currentStateWords(loop)} (since ${moment(loop.now.since)})`);
   else add('outcome', `${currentStateWords(loop)} (${moment(loop.outcome.at)})`);
+  for (const { text, at } of loop.earlierRuns ?? []) add('earlier run', `${text} (${moment(at)})`);
   const about = ({ item }: { item: string | null }): string => (item === null ? '' : ` on "${item}"`);
   if (verdict !== null) {
     const { passed, summary, excerpt, output, iteration } = verdict;

@@ -196,6 +196,12 @@ test('work is counted once, and only within the period', () => {
   expect(needs).toMatchObject([{ reason: 'dialog', since: at(100), fix: 'claude-loop attach api' }]);
 });
 
+test.each(['auth', 'billing'])('the fix for the hold %s is the one that status gives', (reason) => {
+  const now = { state: 'needs-you', held: { reason, text: 'Held', until: null } };
+  const { needs } = account([[100, state('needs-you', reason, 'Held')]], null, now);
+  expect(needs).toMatchObject([{ reason, fix: 'claude-loop wake api' }]);
+});
+
 test('an outcome stands until the goal is resumed', () => {
   const end: LoopEvent = {
     type: 'run.ended',
