@@ -68,7 +68,9 @@ export function discardFolder(paths: LoopPaths): void {
 function conflictBetween(other: LoopSpec, spec: LoopSpec): string | null {
   const attach = `Attach with: claude-loop attach ${other.name}`;
   if (other.name === spec.name)
-    return `${other.name} is already running. ${attach}, or give the new loop another --name.`;
+    return spec.kind === 'watch'
+      ? `${other.name} is already running. End it with: claude-loop stop ${other.name}`
+      : `${other.name} is already running. ${attach}, or give the new loop another --name.`;
   if (other.kind === 'watch' && spec.kind === 'watch') {
     const same = other.tmux.socket === spec.tmux.socket && other.tmux.session === spec.tmux.session;
     return same

@@ -41,7 +41,9 @@ function routes(served: ServerContext, pass: string, signingKey: string): Hono {
   app.route('/', answerRoutes(served, signingKey));
   app.get(SOCKET_PATH, (context) => context.json({ error: 'This is a WebSocket.' }, 426));
   app.route('/', pageFiles());
-  app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));
+  app.notFound((context) =>
+    context.json({ error: `There is no such route for the method ${context.req.method}.` }, 404),
+  );
   app.onError((error, context) => context.json({ error: error.message }, 500));
   return app;
 }
