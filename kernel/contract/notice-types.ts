@@ -16,7 +16,11 @@ export const NOTICE_TYPES = {
   },
   stuck: { label: 'Stuck', when: 'A loop stalls, circles or repeats an error', urgent: true },
   'gave-up': { label: 'Recovery gave up', when: 'The retries are used up', urgent: true },
-  stopped: { label: 'Stopped', when: 'Claude crashed, or was ended with work unfinished', urgent: true },
+  stopped: {
+    label: 'Stopped',
+    when: 'Claude crashed and is not back, or was ended with work unfinished',
+    urgent: true,
+  },
   problem: { label: 'Problem', when: 'Something is wrong, such as a check that cannot run', urgent: false },
   limit: { label: 'Limit reached', when: 'An account reaches a usage limit', urgent: false },
   'limit-lifted': { label: 'Limit lifted', when: 'A usage limit resets', urgent: false },

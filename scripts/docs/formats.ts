@@ -162,7 +162,7 @@ const rootRows = (): Row[] => [
   ['.supervisor/hosts/NAME.json', "A host's loops, as they were last seen.", versionAt('hosts/known-hosts')],
   [
     '.supervisor/holder.json',
-    'The process of the last supervisor, so that a suspended one can be continued.',
+    'The process of the last supervisor, so that a suspended one is continued and a hung one ended.',
     versionAt('platform/state/supervisor-files'),
   ],
   ['.supervisor/daemon.log', "The daemon's log. The supervisor's lock and socket lie beside it."],
