@@ -40,7 +40,7 @@ export async function popOut({ page, electron }: OpenWindow, name: string, text:
 /** Looks at every frame, where a locator would back off to twice a second. */
 export async function terminalShows(page: Page, text: string): Promise<void> {
   await page.evaluate(`new Promise((resolve, reject) => {
-    setTimeout(() => reject(new Error('The terminal stayed without its text')), 60000);
+    setTimeout(() => reject(new Error('The terminal stayed without its text: ' + document.body.innerText)), 60000);
     const look = () => document.querySelector('.xterm-rows')?.textContent.includes(${JSON.stringify(text)})
       ? resolve() : requestAnimationFrame(look);
     look();
