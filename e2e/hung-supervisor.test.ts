@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { closeSync, constants, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { sigkill } from './support/goals.ts';
 import { alive, createWorld, until, type World } from './support/world.ts';
 
 const REPLACED_MS = 150_000;
@@ -31,7 +32,7 @@ test('a hung supervisor is replaced, and a kernel that has died meanwhile comes 
   await witness.idle();
   const dead = (await loop.idle()).pids.kernel;
   const hung = await hangDaemon(world);
-  process.kill(dead, 'SIGKILL');
+  expect(sigkill(dead)).toBe(true);
 
   await until('the end of the hung daemon', () => !alive(hung), REPLACED_MS);
   await until('another kernel', () => loop.published().pids.kernel !== dead);

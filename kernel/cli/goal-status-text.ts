@@ -76,7 +76,7 @@ function conflictFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     .slice(0, TASKS_SHOWN_MAX)
     .flatMap((work): Fact[] => [
       ['conflict', oneLine(`${oneLine(work.item ?? 'It', 60)} could not land: ${work.conflict ?? ''}`, 600)],
-      ['  try again', retryCommandFor(status, refOf(work, status.name, goal), '')],
+      ['  try again', retryCommandFor(status, refOf(work, status.name, goal))],
     ]);
 }
 
@@ -139,7 +139,7 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
   const kept = items.filter(({ discarded }) => discarded !== true);
   const open = kept.filter(({ state }) => state !== 'dropped').length;
   const done = kept.filter(({ state }) => state === 'done').length;
-  const thrownAway = kept.length < items.length ? `, and ${items.length - kept.length} discarded` : '';
+  const discardedWords = kept.length < items.length ? `, and ${items.length - kept.length} discarded` : '';
   return [
     ...goal.flags.map(({ text }): Fact => ['flagged', oneLine(text, 2000)]),
     ...goal.warnings.map((text): Fact => ['warning', oneLine(text, 2000)]),
@@ -150,7 +150,7 @@ export function goalFacts(status: LoopStatus, goal: GoalStatus): Fact[] {
     ['verdict', lastVerdict && verdictWords(lastVerdict)],
     ...(status.outcome === 'error' && lastVerdict?.passed === false ? outputFacts(lastVerdict.output) : []),
     ['agent said', lastSaid === null || lastSaid === '' ? null : oneLine(lastSaid, 300)],
-    [`${noun}s`, items.length === 0 ? null : `${done} of ${plural(open, noun)} done${thrownAway}`],
+    [`${noun}s`, items.length === 0 ? null : `${done} of ${plural(open, noun)} done${discardedWords}`],
     ...goal.stuck.map(({ detector, text }): Fact => ['stuck', `${detector}: ${oneLine(text, 300)}`]),
     ...goal.denied.map(({ tool, summary, flag }): Fact => [
       'denied',

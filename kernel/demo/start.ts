@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { findClaude } from '../claude/command.ts';
 import { prepareSandbox, scratchPath } from '../claude/scratch-home.ts';
 import { LoopError } from '../contract/errors.ts';
@@ -21,12 +21,13 @@ export const DEMO_HOLD_SECONDS = 12;
 type DemoPath = 'dir' | 'home' | 'project' | 'todo' | 'repository' | 'url' | 'log';
 
 export function demoPaths(root: string): Record<DemoPath, string> {
-  const dir = join(root, '.demo');
+  const home = demoHome(root);
+  const dir = dirname(home);
   const project = join(dir, 'project');
   return {
     dir,
     project,
-    home: demoHome(root),
+    home,
     todo: join(project, 'todo'),
     repository: join(dir, 'greetings'),
     url: join(dir, 'url'),

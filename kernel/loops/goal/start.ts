@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { type Environment, withoutParentMarkers } from '../../claude/environment.ts';
 import { LoopError } from '../../contract/errors.ts';
-import { type Ledger, type Task, ledgerSchema } from '../../contract/goal-ledger.ts';
+import { type Ledger, ledgerSchema, type Task } from '../../contract/goal-ledger.ts';
 import { spendWords } from '../../contract/money.ts';
 import { isSandboxed } from '../../contract/workspace-settings.ts';
 import { appendEvent } from '../../platform/state/journal.ts';
 import type { LoopPaths } from '../../platform/state/paths.ts';
 import { GoalBudget, readLedger } from '../../spending/goal-budget.ts';
 import { findCheckpoint, ledgerOf, planRepository } from '../../workspaces/repository.ts';
+import { recordReader } from '../../workspaces/landing/records.ts';
 import { Workspace } from '../../workspaces/workspace.ts';
 import { earlierSpec } from '../lifecycle/launch.ts';
 import { refuseOtherFolder } from '../lifecycle/name-taken.ts';
@@ -17,7 +18,6 @@ import { codeHashOf, keepCode } from './definitions/pinned-code.ts';
 import { dryRun, type DryRun } from './dry-run.ts';
 import { fileRecordOf, keepFileRecord } from './file-record.ts';
 import { isInteractive, planInteractive } from './interactive/launch.ts';
-import { recordReader } from '../../workspaces/landing/records.ts';
 import { launchGoal, runBeganEvent } from './launch.ts';
 import { fileValuesOf } from './outranked-keys.ts';
 import { goalPaths, type GoalRequest, goalSpec, withProjectProtection } from './spec.ts';
@@ -32,7 +32,7 @@ function isSpent({ conclusion, spendUsd, reservations }: Ledger): boolean {
 }
 
 /** A list that has ended with some task failed is over once its user has landed or discarded all of its work. */
-function isDealtWith(paths: LoopPaths, { conclusion, goalId, tasks }: Ledger): boolean {
+function isAllLandedOrDiscarded(paths: LoopPaths, { conclusion, goalId, tasks }: Ledger): boolean {
   const recordOf = recordReader(paths, goalId);
   const isSettled = (task: Task): boolean =>
     task.discarded ||
@@ -50,11 +50,8 @@ function refuseUnfinished(paths: LoopPaths): void {
   if (earlier === null) return;
   const ledger = readLedger(paths);
   const running = isRunning(openLoop(paths.root, name));
-  if (
-    !running &&
-    (earlier.sim !== null || (ledger !== null && (isSpent(ledger) || isDealtWith(paths, ledger))))
-  )
-    return;
+  const isOver = ledger !== null && (isSpent(ledger) || isAllLandedOrDiscarded(paths, ledger));
+  if (!running && (earlier.sim !== null || isOver)) return;
   if (!running && ledger?.tasks.some(({ item, discarded }) => item === null && discarded) === true)
     throw new LoopError(
       `${name} is unfinished, and its work was discarded. To begin anew, first run: claude-loop rm ${name}`,
