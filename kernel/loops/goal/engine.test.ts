@@ -16,7 +16,8 @@ import { Workspace } from '../../workspaces/workspace.ts';
 import { lastCheckpoint } from './cleanup.ts';
 import { applyResume } from './resume-changes.ts';
 import { ledgerStatus } from './status.ts';
-import { sweepGoal } from './stopped-goal.ts';
+import { readUsage } from '../../spending/usage-files.ts';
+import { openStoredGoal, sweepGoal } from './stopped-goal.ts';
 import { runTasks } from './strategies.ts';
 
 /** A goal in a real repository, in its first iteration. The test is its agent. */
@@ -91,6 +92,18 @@ test.each([
   await carryOn(run);
   expect(shell('git show claude-loop/api:code')).toBe('new');
   expect(run.record).toHaveBeenCalledWith(expect.objectContaining({ subject: 'Renew', checkpoint: false }));
+});
+
+test.each([
+  [null, 0.5],
+  ['converging', 0],
+])('spend that is settled with no kernel, with the simulation %s, adds $%d to the day', async (sim, usd) => {
+  const { run } = await begun({ worktrees: true });
+  const { paths, spec, env } = run;
+  run.budget.save();
+  const definition = { ...spec.definition, runner: { ...spec.definition.runner, backend: 'cli' } };
+  openStoredGoal(paths, { ...spec, definition, sim }, env).budget.onSpend({ usd: 0.5, assumedUsd: 0.5 });
+  expect(readUsage(paths.root, paths.name).dayUsd).toBe(usd);
 });
 
 test('a stop that finds the kernel dead makes that checkpoint too', async () => {

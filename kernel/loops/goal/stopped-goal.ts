@@ -1,7 +1,7 @@
 // What is done to a goal that has no kernel. The caller holds the kernel's lock.
 import { secretsOf } from '../../claude/mcp-secrets.ts';
 import type { Conclusion } from '../../contract/goal-ledger.ts';
-import type { GoalSpec } from '../../contract/loop-spec.ts';
+import { backendOf, type GoalSpec } from '../../contract/loop-spec.ts';
 import type { LoopStatus } from '../../contract/status.ts';
 import { killMarked } from '../../platform/processes/marked.ts';
 import { redactEvent } from '../../platform/redact.ts';
@@ -24,7 +24,8 @@ export function openStoredGoal(paths: LoopPaths, spec: GoalSpec, env: NodeJS.Pro
     appendEvent(paths.journal, redactEvent(event, secretsOf(spec)));
   budget.onSpend = (spend) => {
     record({ type: 'spend', ...spend });
-    addSpendOfStoppedLoop(paths.root, paths.name, spend);
+    // The mock's spend is made up, and counts towards no day.
+    if (backendOf(spec) !== 'mock') addSpendOfStoppedLoop(paths.root, paths.name, spend);
   };
   return { paths, spec, budget, workspace, record };
 }
