@@ -6,6 +6,7 @@ import { IMPATIENT, isContinue, recorder, SERVER_ERROR, UNAUTHORIZED } from './s
 import { COMMAND, createWorld, gate, until } from './support/world.ts';
 
 const BASH = ['--permission-mode', 'default', '--', '--allowedTools', 'Bash'];
+const FAILS_WHEN_TOLD = '#!/bin/sh\nrm fail-once 2>/dev/null && exit 1\nexec claude "$@"\n';
 
 test('with no colour it recovers, and /compact cures a full context', async () => {
   const world = await createWorld();
@@ -84,32 +85,47 @@ test('an open turn is continued after a restart from inside and a new login, and
   expect(continues()).toBe(2);
 });
 
-test('a first turn that dies before Claude has stored its prompt goes on in a new conversation', async () => {
-  const world = await createWorld();
-  const loop = await world.start('early');
-  world.steps.push({ text: 'Working', hold: gate().hold });
-  await loop.send('paint the fence');
-  await world.received('paint the fence');
+async function crashBeforeStoring(world, loop) {
   process.kill((await loop.status()).pids.claude, 'SIGKILL');
   await loop.until('the crash', ({ state }) => state === 'stopped');
   // Claude writes its messages a moment after such lines, and this is what a kill in that moment leaves.
-  const { sessionId, transcriptPath } = JSON.parse(
-    readFileSync(join(loop.dir, 'snapshot.json'), 'utf8'),
-  ).history;
-  world.write(transcriptPath, `${JSON.stringify({ type: 'mode', mode: 'normal', sessionId })}\n`);
+  const { sessionId } = JSON.parse(readFileSync(join(loop.dir, 'snapshot.json'), 'utf8')).history;
+  const folder = join(world.home, '.claude', 'projects', world.project.replace(/\W/g, '-'));
+  const line = JSON.stringify({ type: 'mode', mode: 'normal', sessionId });
+  world.write(join(folder, `${sessionId}.jsonl`), `${line}\n`);
+}
 
-  await world.ok(['resume']);
-  expect(await world.received('This is a new conversation')).toContain('paint the fence');
-});
+// The hook that tells of a new conversation can come after the prompt is ready. With hooks off, it is always too late.
+test.for([
+  { also: 'with hooks', flags: [], bootFails: false },
+  { also: 'with no hook', flags: ['--', '--settings', '{"disableAllHooks":true}'], bootFails: false },
+  { also: 'after a boot that fails', flags: [], bootFails: true },
+])(
+  'a first turn that dies before Claude has stored its prompt goes on in a new conversation, $also',
+  async ({ flags, bootFails }) => {
+    const world = await createWorld();
+    const env = { CL_CLAUDE_CMD: world.write('claude.sh', FAILS_WHEN_TOLD, 0o700) };
+    const loop = await world.start('early', flags, { env });
+    world.steps.push({ text: 'Working', hold: gate().hold });
+    await loop.send('paint the fence');
+    await world.received('paint the fence');
+    await until('the delivery', () => loop.events('wake.delivered').length === 1);
+    await loop.until('the turn', ({ state }) => state === 'busy');
+    await crashBeforeStoring(world, loop);
+    if (bootFails) {
+      world.write('fail-once', '');
+      expect(await world.run(['resume'])).toMatchObject({ code: 1 });
+    }
+
+    await world.ok(['resume']);
+    expect(await world.received('Continue.')).toMatch(/This is a new conversation\.[^]*paint the fence/);
+  },
+);
 
 test('on-failure outlasts a boot that fails, a lost server calls the user, and MCP secrets stay off the disk', async () => {
   const world = await createWorld();
   const escalate = recorder(world, 'escalate');
-  const wrapper = world.write(
-    'claude.sh',
-    '#!/bin/sh\nrm fail-once 2>/dev/null && exit 1\nexec claude "$@"\n',
-    0o700,
-  );
+  const wrapper = world.write('claude.sh', FAILS_WHEN_TOLD, 0o700);
   const server = {
     command: '/bin/sh',
     args: ['-c', 'echo $A_TOKEN >> tokens'],

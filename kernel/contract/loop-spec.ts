@@ -53,6 +53,8 @@ const sessionSpecSchema = baseSchema.extend({
   afkMode: afkModeSchema,
   /** Whether this run carries on the last one's conversation. */
   resumed: z.boolean(),
+  /** Claude had not stored that conversation, so this run carries its work on in a new one. */
+  conversationLost: z.boolean().optional(),
   /** Whether to continue a turn that the last run left open. It is false if the user ended that run. */
   continuesTurn: z.boolean().default(false),
   /** What the loop had spent at the `start` that its budget counts from. */

@@ -131,8 +131,12 @@ export function snapshotOfRun(spec: LoopSpec, stored: Snapshot | null): Snapshot
       guard: sessionOf(spec)?.proxied === true ? 'proxy' : 'best-effort',
     },
     processes: { kernel: null, proxy: null, claude: null },
-    // A watched Claude has no boot of ours to wait for.
-    waking: wakeMemorySchema.parse({ booted: spec.kind === 'watch' }),
+    waking: wakeMemorySchema.parse({
+      // A watched Claude has no boot of ours to wait for.
+      booted: spec.kind === 'watch',
+      // The hook that says so may come after the continue is typed, or never.
+      conversationEmpty: sessionOf(spec)?.conversationLost,
+    }),
     history,
     ending: null,
   };

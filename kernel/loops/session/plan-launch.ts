@@ -30,6 +30,7 @@ import { usualAgentName } from '../../config/agent-name.ts';
 import { LoopError } from '../../contract/errors.ts';
 import { type LoopSpec, type SessionSpec, SPEC_FORMAT } from '../../contract/loop-spec.ts';
 import type { Config, SettingName } from '../../contract/settings.ts';
+import type { History } from '../../contract/snapshot.ts';
 import type { AfkMode } from '../../contract/status.ts';
 import { readUserFile, writeAtomic } from '../../platform/files/files.ts';
 import { proxyFix } from '../../platform/install-fixes.ts';
@@ -87,11 +88,16 @@ export interface Launch {
   run(whole?: (session: SessionSpec) => LoopSpec): Promise<void>;
 }
 
+/** Whether a turn is open, or an earlier one still waits for its continue. */
+function owesTurn({ turnOpen, recovery }: History): boolean {
+  return turnOpen || recovery.phase === 'waiting' || recovery.phase === 'due';
+}
+
 function chooseConversation(
   paths: LoopPaths,
   request: LaunchRequest,
   given: string[],
-): { args: string[]; resumed: boolean } {
+): { args: string[] } & Pick<SessionSpec, 'resumed' | 'conversationLost'> {
   const { conversation, config } = request;
   if (conversation === 'as-configured' && choosesConversation(given)) return { args: given, resumed: false };
   const earlier = readSnapshot(paths);
@@ -121,8 +127,10 @@ function chooseConversation(
   if (transcripts(own).some(isResumable))
     return { args: [...conversationArguments(own, true), ...unsaid], resumed: true };
   // A turn that was lost with its conversation is resumed from the journal, unless the arguments ask for it again.
-  const lostTurn = request.continuesTurn === true && earlier?.history.turnOpen === true;
-  return { args, resumed: lostTurn && unsaid.length === args.length };
+  const lostTurn = request.continuesTurn === true && earlier !== null && owesTurn(earlier.history);
+  return lostTurn && unsaid.length === args.length
+    ? { args, resumed: true, conversationLost: true }
+    : { args, resumed: false };
 }
 
 function isCapped({ root }: LoopPaths, { config, env, runsGoal }: LaunchRequest): boolean {
@@ -183,7 +191,7 @@ export function planLaunch(paths: LoopPaths, request: LaunchRequest): Launch {
     { ...request.env, ...shellVariables(request.env), ...settings.secrets, PWD: cwd },
     own,
   );
-  const { args: chosen, resumed } = chooseConversation(paths, request, settings.otherArgs);
+  const { args: chosen, resumed, conversationLost } = chooseConversation(paths, request, settings.otherArgs);
   const hadPermissionMode =
     resumed && (request.hadPermissionMode === true || request.origins.permissionMode !== 'default');
   const resetsMode =
@@ -211,6 +219,7 @@ export function planLaunch(paths: LoopPaths, request: LaunchRequest): Launch {
     claudeArgs: settings.storableArgs,
     afkMode: request.afkMode,
     resumed,
+    ...(conversationLost === true && { conversationLost }),
     ...(hadPermissionMode && { hadPermissionMode }),
     continuesTurn: request.continuesTurn === true,
     budgetFromUsd: request.budgetFromUsd ?? readSnapshot(paths)?.history.spendUsd ?? 0,
