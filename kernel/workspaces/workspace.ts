@@ -9,10 +9,9 @@ import { clip } from '../contract/text.ts';
 import { workRefOf } from '../contract/work-ref.ts';
 import { isSandboxed } from '../contract/workspace-settings.ts';
 import { writeAtomic } from '../platform/files/files.ts';
-import { Git, OWN_EMAIL } from '../platform/git/git.ts';
+import { Git } from '../platform/git/git.ts';
 import { physicalPath } from '../platform/files/physical-path.ts';
 import type { LoopPaths } from '../platform/state/paths.ts';
-import { applyChanges } from './apply-changes.ts';
 import { isOurBranch, taskBranch } from './branch-names.ts';
 import { Checkpoints, type GoalSpend } from './checkpoints.ts';
 import { folderHash } from './folder-hash.ts';
@@ -26,6 +25,7 @@ import { TakenWork } from './taken-work.ts';
 import { trashLoopWorktrees } from './trash/loop-worktrees.ts';
 import { recordStart, settleIgnored } from './trash/start-record.ts';
 import { moveToTrash, type Removal } from './trash/trash.ts';
+import { takeInCommits } from './user-commits.ts';
 import { workCommands } from './work-commands.ts';
 import { namedPaths, noteFailure, setNote } from './work-notes.ts';
 import { addWorktree, isWholeWorktree } from './worktrees.ts';
@@ -101,7 +101,16 @@ export class Workspace {
     const repository = this.#repository;
     if (repository?.isolated !== true) return;
     await this.#ensureWorktree(repository, task);
-    if (task.iterations > 0) await this.#takeInCommits(repository, task);
+    if (task.iterations === 0) return;
+    const [branch, base] = [this.#branchOf(repository, task), task.base ?? repository.base];
+    const blocking = await takeInCommits(
+      this.#git,
+      { top: this.topOf(task), branch, base },
+      this.#paths.root,
+    );
+    if (blocking === null) return;
+    const text = `The worktree lacks your commits on ${branch}, since it has other changes to ${namedPaths(blocking)}.`;
+    this.#note(`commits ${task.id}`, blocking.length === 0 ? null : text);
   }
 
   async #ensureWorktree(repository: Repository, task: Task): Promise<void> {
@@ -120,25 +129,6 @@ export class Workspace {
         empty.length === 0 ? null : `Submodules are empty in the worktree. ${empty.join('; ')}`,
       );
     });
-  }
-
-  /** The next checkpoint would undo what the user has committed on the branch, unless the worktree has it too. */
-  async #takeInCommits(repository: Repository, task: Task): Promise<void> {
-    const branch = this.#branchOf(repository, task);
-    const tip = await this.#git.commitOf(`refs/heads/${branch}`);
-    if (tip === null || !(await this.#git.isForeign(tip))) return;
-    const ownLine = [
-      '--first-parent',
-      '--fixed-strings',
-      `--committer=${OWN_EMAIL}`,
-      tip,
-      `^${task.base ?? repository.base}`,
-    ];
-    const checkpoint = await this.#git.run('rev-list', '-1', ...ownLine, '--');
-    if (checkpoint === '') return;
-    const blocking = await applyChanges(this.#git.at(this.topOf(task)), checkpoint, tip, this.#paths.root);
-    const text = `The worktree lacks your commits on ${branch}, since it has other changes to ${namedPaths(blocking)}.`;
-    this.#note(`commits ${task.id}`, blocking.length === 0 ? null : text);
   }
 
   /** Whether the task has work to show. In a session a human may have done some before any iteration. */
