@@ -101,8 +101,8 @@ function openRun(paths: LoopPaths, runId: string | undefined): LoopSpec | null {
 async function main(root: string, name: string, runId: string | undefined): Promise<void> {
   const paths = loopPaths(root, name);
   const env = { ...process.env } as Environment;
-  const runVerb = (verb: string): void => {
-    runDetached(paths, [verb, name], env);
+  const runVerb = (verb: string, ...flags: string[]): void => {
+    runDetached(paths, [verb, name, ...flags], env);
   };
   // This is checked before locking too, so that an unwanted kernel never keeps the lock from a wanted one.
   const lock = openRun(paths, runId) === null ? null : await awaitLock(paths.lock, LOCK_WAIT_MS);
@@ -125,7 +125,7 @@ async function main(root: string, name: string, runId: string | undefined): Prom
   const ending = await runtime.run(driver);
   lock.release();
   if (successor.wanted) spawnKernel(paths, env);
-  else if (ending !== null) await afterEnding(runtime, () => runVerb('resume'));
+  else if (ending !== null) await afterEnding(runtime, () => runVerb('resume', '--after-crash'));
 }
 
 await main(process.argv[2] ?? '', process.argv[3] ?? '', process.argv[4]);

@@ -15,6 +15,7 @@ import { oneLine } from '../contract/text.ts';
 import { TRASH_DAYS } from '../contract/trash.ts';
 import { runDetached } from '../loops/lifecycle/kernels.ts';
 import { isRunning, openLoop, peekLoop } from '../loops/lifecycle/stored-loops.ts';
+import { resumeLoop } from '../loops/operations.ts';
 import { removalRefusal } from '../loops/remove.ts';
 import { awaitBoot } from '../loops/session/start.ts';
 import { isLoopName, loopPaths } from '../platform/state/paths.ts';
@@ -137,8 +138,18 @@ async function resumeOne(target: string, options: ResumeFlags): Promise<void> {
   await printBoot(openLoop(root, name), options, isRunning(before) ? 'Already running:' : 'Resumed');
 }
 
-function resume(names: string[], options: ResumeFlags & SeveralOptions): Promise<void> {
+/** For `restart: on-failure`. The user may have stopped the loop since its kernel asked for this. */
+async function resumeAfterCrash(name: string): Promise<void> {
+  const loop = openLoop(root, name);
+  if (loop.snapshot.ending?.cause === 'crashed') await resumeLoop(loop, process.env);
+}
+
+function resume(
+  names: string[],
+  options: ResumeFlags & SeveralOptions & { afterCrash?: boolean },
+): Promise<void> {
   const only = onlyName(names, options);
+  if (only !== null && options.afterCrash === true) return resumeAfterCrash(only);
   if (only !== null) return resumeOne(only, options);
   const forOneGoal = [...GOAL_FLAGS, 'setup', 'copy', 'allowDomain', 'allowRead'];
   if (options.attach === true || forOneGoal.some((flag) => flag in options))
@@ -240,7 +251,8 @@ export function addLifecycleVerbs(program: Command): void {
       .option('--verify <command>', "a command to use in place of the goal's verifier")
       .option('-y, --yes', 'accept what changed in the file during the run, without being asked')
       .option('--approve', 'let the action that waits at a gate happen')
-      .addOption(new Option('--reject', 'refuse that action, and carry on without it').conflicts('approve')),
+      .addOption(new Option('--reject', 'refuse that action, and carry on without it').conflicts('approve'))
+      .addOption(new Option('--after-crash').hideHelp()),
   ).action(resume);
 
   changing('restart', 'end Claude and start it again, with its conversation', running)

@@ -7,6 +7,7 @@ import type { Stall } from '../contract/leaving.ts';
 import { type AfkMode, afkModeSchema, type LoopStatus } from '../contract/status.ts';
 import { oneLine } from '../contract/text.ts';
 import { requireHost } from '../hosts/hosts-file.ts';
+import { whatFollowsEnding } from '../loops/lifecycle/restart-policy.ts';
 import { isRunning, openLoop } from '../loops/lifecycle/stored-loops.ts';
 import { execute, withRequestId } from './execute.ts';
 import { readStandardInput } from './input.ts';
@@ -27,6 +28,8 @@ async function delayOf(name: string): Promise<string> {
   const { host, ref } = splitRef(name);
   if (host === null) {
     const loop = openLoop(root, name);
+    if (whatFollowsEnding(loop.spec, loop.snapshot, Date.now())?.kind === 'restart')
+      return 'Its Claude has crashed, and gets it after starting again.';
     return describeDelay(name, loop.status, isRunning(loop));
   }
   const { knownHost } = await import('../hosts/known-hosts.ts');

@@ -78,6 +78,8 @@ export const loopEventSchema = z.discriminatedUnion('type', [
     type: z.literal('conversation.left'),
     sessionId: z.string(),
     why: leavingSchema,
+    /** It was left on request, but a message that had failed in it goes on in the next. */
+    handedOver: z.boolean().optional(),
     item: z.string().nullish(),
   }),
   /** The wall clock jumped: forwards over a sleep, or either way when it was set. */

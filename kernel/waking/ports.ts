@@ -26,7 +26,7 @@ export interface WakePorts {
   type(keystrokes: Keystrokes, counters: Counters): Promise<string | null>;
   transcriptHas(nonce: string): Promise<boolean>;
   /** The wake of the unfinished turn, if a crash has kept it out of the conversation. */
-  lostPrompt?(): string | null;
+  lostWake?(): Work | null;
   /** Throws when the event could not be stored. */
   record(event: LoopEvent): void;
   changed(): void;

@@ -407,8 +407,10 @@ export class WakeController {
 
   #continueText(): string {
     const { memory, continueText } = this.#recovery;
-    const lost = memory.trouble?.cause === 'crash' ? (this.#ports.lostPrompt?.() ?? null) : null;
-    return withLostPrompt(continueText, lost);
+    const lost = memory.trouble?.cause === 'crash' ? (this.#ports.lostWake?.() ?? null) : null;
+    if (lost === null) return continueText;
+    // A continue that was lost has all that the next one needs.
+    return lost.source === RECOVERY ? lost.text : withLostPrompt(continueText, lost.text);
   }
 
   /** A continue that recovery owes goes ahead of all other work. */

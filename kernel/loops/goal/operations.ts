@@ -8,7 +8,7 @@ import { killGoal, stopGoal } from './stop.ts';
 export const goalOperations: KindOperations = {
   stop: ({ paths }, env) => stopGoal(paths.root, env, paths.name),
   kill: ({ paths }, env) => killGoal(paths.root, env, paths.name),
-  resume: ({ paths }, env) => resumeGoal(paths.root, env, paths.name),
+  resume: (loop, env) => resumeGoal(loop.paths.root, env, loop.paths.name, {}, loop),
 
   async restart(loop, env, fresh): Promise<Loop> {
     const { root, name } = loop.paths;
@@ -16,6 +16,6 @@ export const goalOperations: KindOperations = {
       throw new UsageError(`${name} is done, so there is nothing to restart.`);
     requireCredentials(loop.spec, env);
     if (isRunning(loop)) await stopGoal(root, env, name);
-    return resumeGoal(root, env, name, { fresh });
+    return resumeGoal(root, env, name, { fresh }, loop);
   },
 };

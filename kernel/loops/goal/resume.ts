@@ -14,7 +14,7 @@ import {
   restoreRepository,
 } from '../../workspaces/repository.ts';
 import { lastRunEnvironment, loopEnvironment, requireCredentials } from '../lifecycle/kernels.ts';
-import { earlierSpec, realFolder } from '../lifecycle/launch.ts';
+import { earlierSpec, realFolder, refuseIfStoppedSince } from '../lifecycle/launch.ts';
 import { refuseOwnCommand } from '../lifecycle/own-command.ts';
 import { refuseOpenConversation } from '../lifecycle/one-claude.ts';
 import { replaceKernel } from '../lifecycle/replace-kernel.ts';
@@ -140,13 +140,14 @@ function acceptsChange(
 
 /**
  * A goal that has no loop here is looked for among the branches of the repository. One that is done stays done, unless
- * it is retried or has a list, which may have grown.
+ * it is retried or has a list, which may have grown. `seen` is the loop as the caller has read it.
  */
 export async function resumeGoal(
   root: string,
   callerEnv: NodeJS.ProcessEnv,
   target: string | GoalRequest,
   options: ResumeOptions = {},
+  seen: Loop | null = null,
 ): Promise<Loop> {
   const given = typeof target === 'string' ? null : target;
   const paths = typeof target === 'string' ? loopPaths(root, target) : goalPaths(root, target);
@@ -213,6 +214,7 @@ export async function resumeGoal(
     refuseNoRoom(paths.name, spec.definition, ledger, options);
   if (loop !== null) requireCredentials(loop.spec, env);
   const carryOn = async (): Promise<void> => {
+    if (seen !== null) refuseIfStoppedSince(seen);
     // This is read again, because stopping has charged for the requests that were under way.
     const latest = found === null ? (readLedger(paths) ?? ledger) : ledger;
     if (found !== null) latest.repository = await restoreRepository(paths, found, spec.cwd, env);

@@ -93,6 +93,14 @@ function refuseConflicts(root: string, spec: LoopSpec): void {
   }
 }
 
+/** Call in `prepare`, with the loop as a resume first saw it. A stop or a removal that has come since then wins. */
+export function refuseIfStoppedSince({ paths, snapshot: { ending } }: Loop): void {
+  if (ending === null) return;
+  const now = peekLoop(paths);
+  if (!isOurs(now) || (now.snapshot.ending ?? ending).cause !== ending.cause)
+    throw new LoopError(`${paths.name} was stopped or removed while it was starting, so it was not started.`);
+}
+
 async function prepareFolder(
   paths: LoopPaths,
   env: Environment,

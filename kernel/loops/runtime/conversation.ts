@@ -9,6 +9,7 @@ import {
   transcriptHasWake,
 } from '../../claude/session-files.ts';
 import type { Leaving } from '../../contract/context.ts';
+import type { TypedWake } from '../../contract/events.ts';
 import { eventsBackwards } from '../../platform/state/journal.ts';
 import { conversationFault } from '../../recovery/rules/policy.ts';
 import { handOverText, workSoFar } from '../../recovery/rules/hand-over.ts';
@@ -63,10 +64,10 @@ export class Conversation {
   }
 
   /** Claude confirms a wake before it saves it, so a crash in between leaves the wake in no conversation. */
-  lostPrompt(): string | null {
+  lostWake(): TypedWake | null {
     if (!isResumable(this.transcriptPath)) return null;
     const wake = unansweredWake(eventsBackwards(this.#runtime.paths.journal));
-    return wake === null || this.hasWake(wake.nonce) ? null : wake.text;
+    return wake === null || this.hasWake(wake.nonce) ? null : wake;
   }
 
   async handOver(why: Leaving): Promise<string> {
@@ -89,6 +90,7 @@ export class Conversation {
     runtime.remember({ sessionId, transcriptPath: null, context: null, configDir: this.configDir });
     if (last === null || !isResumable(path)) return;
     const why = (recovery.fresh ? conversationFault(recovery.trouble) : null) ?? 'asked';
-    runtime.record({ type: 'conversation.left', sessionId: last, why });
+    const handedOver = why === 'asked' && recovery.fresh && recovery.phase !== 'trying';
+    runtime.record({ type: 'conversation.left', sessionId: last, why, ...(handedOver && { handedOver }) });
   }
 }

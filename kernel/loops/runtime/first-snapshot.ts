@@ -69,21 +69,21 @@ function owedRecovery(spec: LoopSpec, { recovery, turnOpen }: History): Recovery
   const none = recoveryMemorySchema.parse({});
   const waits = recovery.phase === 'waiting' || recovery.phase === 'due';
   // The user may have raised their own limit, whose reset can be weeks away.
-  if (waits && recovery.trouble?.raisable === true && (spec.kind !== 'session' || spec.resumed))
-    return { ...recovery, phase: 'due' };
-  if (spec.kind !== 'session') return waits ? recovery : none;
+  const kept: RecoveryMemory = recovery.trouble?.raisable === true ? { ...recovery, phase: 'due' } : recovery;
+  if (spec.kind !== 'session') return waits ? kept : none;
+  if (!spec.resumed && !spec.continuesTurn) return none;
+  // After `restart --fresh`, a message that had failed is handed over to the new conversation.
+  const fresh = !spec.resumed;
+  if (waits) return { ...kept, fresh: fresh || recovery.fresh };
   const startedMs = Date.parse(spec.startedAt);
   const due = { ...none, phase: 'waiting', dueAtMs: startedMs } as const;
   const { phase, trouble } = recovery;
   // The user has begun the new conversation that we asked for, so the unfinished turn gets one more hand-over.
-  if (!spec.resumed && spec.continuesTurn && phase === 'halted' && conversationFault(trouble) !== null)
-    return { ...due, trouble, fresh: true, newConversations: NEW_CONVERSATIONS_MAX - 1 };
-  // A conversation that was cleared for a hand-over is empty, and so cannot be resumed.
-  if (!spec.resumed) return waits && recovery.fresh && spec.continuesTurn ? recovery : none;
-  if (waits) return recovery;
+  if (fresh && phase === 'halted' && conversationFault(trouble) !== null)
+    return { ...due, trouble, fresh, newConversations: NEW_CONVERSATIONS_MAX - 1 };
   if (phase === 'halted' && CURABLE_BY_RESTART.includes(trouble?.cause ?? 'fatal'))
-    return { ...due, trouble };
-  if (!turnOpen || !spec.continuesTurn) return none;
+    return { ...due, trouble, fresh };
+  if (fresh || !turnOpen || !spec.continuesTurn) return none;
   const message = 'Claude ended in the middle of a turn';
   return { ...due, trouble: { cause: 'crash', message, failedAtMs: startedMs, resetsAtMs: null } };
 }

@@ -43,6 +43,8 @@ export interface InteractiveSession {
   readonly dearestUsd: number;
   /** Whether an `ask` is waiting. */
   readonly asking: boolean;
+  /** The prompt on offer. It is null once Claude has taken it. */
+  readonly prompt: string | null;
   take(rules: GoalRules): void;
   /** Offers a prompt, and settles when any turn has ended and been paid for: at once, if one has since the last call. */
   ask(prompt: string, signal: AbortSignal, fresh: boolean): Promise<InteractiveTurn>;

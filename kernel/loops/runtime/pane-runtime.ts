@@ -23,7 +23,7 @@ type PanePorts = Pick<
   | 'finishWording'
   | 'turnEnded'
   | 'handOver'
-  | 'lostPrompt'
+  | 'lostWake'
 > & {
   /** The loop's own cap, if it has reached one. */
   capHold(): Hold | null;

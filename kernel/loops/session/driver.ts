@@ -115,7 +115,7 @@ export class SessionDriver implements Driver {
       look: () => this.#look(),
       type: (keystrokes: Keystrokes, counters: Counters) => this.#type(keystrokes, counters),
       transcriptHas: (nonce: string) => Promise.resolve(this.#conversation.hasWake(nonce)),
-      lostPrompt: () => this.#conversation.lostPrompt(),
+      lostWake: () => this.#conversation.lostWake(),
       sources: this.#runsGoal ? [goal] : [owed, ...this.#sources.all],
       capHold: () => this.#turns.capHold,
       turnEnded: (outcome: TurnOutcome, said: string) => {

@@ -88,9 +88,9 @@ export interface Launch {
   run(whole?: (session: SessionSpec) => LoopSpec): Promise<void>;
 }
 
-/** Whether a turn is open, or an earlier one still waits for its continue. */
-function owesTurn({ turnOpen, recovery }: History): boolean {
-  return turnOpen || recovery.phase === 'waiting' || recovery.phase === 'due';
+/** Whether a turn that is open is to go on, or an earlier one still waits for its continue. */
+function owesTurn({ turnOpen, recovery }: History, { continuesTurn }: LaunchRequest): boolean {
+  return (turnOpen && continuesTurn === true) || recovery.phase === 'waiting' || recovery.phase === 'due';
 }
 
 function chooseConversation(
@@ -127,7 +127,7 @@ function chooseConversation(
   if (transcripts(own).some(isResumable))
     return { args: [...conversationArguments(own, true), ...unsaid], resumed: true };
   // A turn that was lost with its conversation is resumed from the journal, unless the arguments ask for it again.
-  const lostTurn = request.continuesTurn === true && earlier !== null && owesTurn(earlier.history);
+  const lostTurn = earlier !== null && owesTurn(earlier.history, request);
   return lostTurn && unsaid.length === args.length
     ? { args, resumed: true, conversationLost: true }
     : { args, resumed: false };

@@ -5,7 +5,7 @@ import { configure, storedOverrides } from '../../config/loop-config.ts';
 import type { SessionSpec } from '../../contract/loop-spec.ts';
 import { projectOf } from '../../contract/workspace-settings.ts';
 import { requireCredentials } from '../lifecycle/kernels.ts';
-import { realFolder } from '../lifecycle/launch.ts';
+import { realFolder, refuseIfStoppedSince } from '../lifecycle/launch.ts';
 import { stopLoop } from '../lifecycle/stop.ts';
 import { isRunning, type Loop } from '../lifecycle/stored-loops.ts';
 import { type Launch, planLaunch } from './plan-launch.ts';
@@ -22,6 +22,8 @@ export async function restartSession(
   const cwd = realFolder(projectOf(spec));
   const settings = configure(paths, cwd, storedOverrides(paths, spec), env);
   const running = isRunning(loop);
+  // What was asked in one folder is not carried on in another.
+  const moves = spec.cwd !== loop.spec.cwd;
   const place =
     spec.worktree === null
       ? { cwd, env }
@@ -42,10 +44,16 @@ export async function restartSession(
       forced: spec.forced || running,
       afkMode: loop.snapshot.waking.afkMode,
       conversation: fresh ? 'new' : 'own',
-      continuesTurn: running || !['stopped', 'exited'].includes(loop.snapshot.ending?.cause ?? ''),
+      continuesTurn:
+        !moves && (running || !['stopped', 'exited'].includes(loop.snapshot.ending?.cause ?? '')),
     });
   requireCredentials(spec, plan().env);
   if (running) await stopLoop(paths.root, env, paths.name);
   // Planned again, as the conversation may have moved on while it stopped.
-  return (await launchSession(paths, plan(), settings)).loop;
+  const launch = plan();
+  const run = (): Promise<void> => {
+    refuseIfStoppedSince(loop);
+    return launch.run();
+  };
+  return (await launchSession(paths, { ...launch, run }, settings)).loop;
 }

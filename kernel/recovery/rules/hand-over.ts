@@ -47,7 +47,7 @@ export function workSoFar(newestFirst: Iterable<JournalLine>, goal?: { item: str
     if (++read > EVENTS_READ_MAX || (event.type === 'run.began' && !event.resumed)) break;
     if ('item' in event && (event.item ?? null) !== (goal?.item ?? null)) continue;
     if (event.type === 'conversation.left') {
-      if (event.why !== 'asked') work.sessionIds.push(event.sessionId);
+      if (event.why !== 'asked' || event.handedOver === true) work.sessionIds.push(event.sessionId);
       // What the user has cleared away is not brought back.
       else if (goal === undefined) break;
     } else if (event.type === 'wake.delivered') delivered.add(event.nonce);

@@ -32,8 +32,8 @@ export function continueText({ trouble }: RecoveryMemory): string {
 }
 
 /** For a Claude that died after its hook had seen a prompt, and before its transcript had it. */
-export function withLostPrompt(text: string, prompt: string | null): string {
-  return prompt === null ? text : `${text} That turn's message was lost, so here it is:\n\n${prompt}`;
+export function withLostPrompt(text: string, prompt: string): string {
+  return `${text} That turn's message was lost, so here it is:\n\n${prompt}`;
 }
 
 /** Why ordinary work must wait; null when it need not. */

@@ -100,6 +100,7 @@ export class InteractiveBackend implements Backend, GoalRules {
     run.alive(task);
     for (const event of streamed === null ? [] : tracer.eventsOf(streamed)) run.record(event);
     if (!autonomous || hook.type !== 'before-tool') return null;
+    this.#keepConversation(task);
     const policy = new ToolPolicy(run, task, (call) => run.record(tracer.denial(call)));
     const decision = policy.rule(hook.call);
     return task.gate === null ? decision : { type: 'end-turn', reason: GATE_REASON };
@@ -116,6 +117,13 @@ export class InteractiveBackend implements Backend, GoalRules {
 
   get #task(): Task | undefined {
     return this.#run.budget.ledger.tasks[0];
+  }
+
+  /** Work has begun in the new conversation, so a kernel that takes over must not leave that one too. */
+  #keepConversation(task: Task): void {
+    if (task.leaving === null || !this.#interactive.asking || this.#interactive.prompt !== null) return;
+    task.leaving = null;
+    this.#run.budget.save();
   }
 
   #countSessionSpend(news: Spend | null): void {
