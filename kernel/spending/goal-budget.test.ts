@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { streamLineSchema } from '../claude/stream/schema.ts';
 import { ledgerSchema } from '../contract/goal-ledger.ts';
 import { goalDefinitionSchema } from '../contract/goal.ts';
 import { loopPaths } from '../platform/state/paths.ts';
@@ -63,6 +64,33 @@ test('after a crash a task keeps its spend, and the transcripts give what the le
   const { spendUsd, assumedUsd, tasks } = afterCrash().ledger;
   expect([spendUsd, assumedUsd, tasks.map((task) => task.spendUsd)]).toEqual([0.6, 0, [0.6, 0]]);
 });
+
+test.each([
+  ['under the id of a cut answer', 'msg_cut_b', 0.5, 0.5, 0.3],
+  ['under another id', 'c', 0.8, 0.5, 0.3],
+  ['at a price that Claude halves', 'b', 0.5, 0.25, 0.15],
+])(
+  'a streamed answer that is stored %s leaves the right headroom',
+  (_, id, countedUsd, totalUsd, dearestUsd) => {
+    const { budget, transcribe, begin } = goal({ budgetUsd: 10 });
+    const reservation = begin();
+    const [own, meter] = [budget.budgetOf(reservation), budget.meterOf(reservation)];
+    const see = (line: object) => meter.see(streamLineSchema.parse(line), Date.now());
+    const stream = (id: string, usd: number) => {
+      const message = { id, model: 'claude-haiku-4-5', content: [], usage: { input_tokens: usd * 1e6 } };
+      see({ type: 'assistant', message });
+      own.update();
+    };
+    stream('a', 0.2);
+    stream('b', 0.3);
+    transcribe('talk.jsonl', id, 0.3);
+    own.update();
+    expect(budget.ledger.spendUsd).toBe(countedUsd);
+    const usage = { 'claude-haiku-4-5': { inputTokens: 500_000, costUSD: totalUsd } };
+    see({ type: 'result', subtype: 'success', is_error: true, model_usage_since_last_result: usage });
+    expect(budget.settle(reservation)).toMatchObject({ costUsd: totalUsd, dearestUsd });
+  },
+);
 
 test('a task’s own cap stops its agent and its judge, and no other task', () => {
   const { budget, transcribe, begin } = goal({ budgetUsd: 30, eachBudgetUsd: 0.3 });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunFiles } from '../claude/headless.ts';
-import { StreamCostMeter } from '../claude/stream/cost-meter.ts';
+import { type RunTotal, StreamCostMeter } from '../claude/stream/cost-meter.ts';
 import { TranscriptAnswers } from '../claude/transcript-answers.ts';
 import { type Account, accountSchema, MAIN_AGENT, type Spend } from '../contract/account.ts';
 import type { Tokens } from '../contract/goal-events.ts';
@@ -42,6 +42,14 @@ export function readLedger(paths: LoopPaths): Ledger | null {
 }
 
 const sum = (amounts: number[]): number => roundUsd(amounts.reduce((total, amount) => total + amount, 0));
+
+/** Claude's prices as a share of ours. A total that is lower because it has fewer tokens says nothing of prices. */
+function priceShare({ spentUsd, assumedUsd, tokens }: Reservation, total: RunTotal | null): number {
+  const pricedUsd = spentUsd - assumedUsd;
+  if (total?.complete !== true || pricedUsd <= 0) return 1;
+  const share = total.usd / pricedUsd;
+  return totalTokens(total.tokens) < totalTokens(tokens) ? Math.max(1, share) : share;
+}
 
 /** A goal's ledger, and the caps that the budgets of all its agents and judges share. */
 export class GoalBudget {
@@ -166,7 +174,8 @@ export class GoalBudget {
     const { total, result } = meter;
     budget.update();
     const { dearestUsd } = budget;
-    const pricedUsd = reservation.spentUsd - reservation.assumedUsd;
+    // The headroom of later turns goes by Claude's prices, where those differ from ours.
+    const share = priceShare(reservation, total);
     // A Claude that ends by itself has no request out.
     if (result !== null && total?.complete !== false) budget.end(budget.held);
     if (total !== null) {
@@ -176,8 +185,6 @@ export class GoalBudget {
       budget.noteReading({ addedUsd, takenAtMs: Date.now(), coversMs, first: true });
     } else if (result !== null) budget.drop(budget.held);
     budget.writeOff();
-    // The headroom of later turns goes by Claude's prices, where those differ from ours.
-    const share = total?.complete === true && pricedUsd > 0 ? total.usd / pricedUsd : 1;
     return {
       ...{ costUsd: reservation.spentUsd, assumedUsd: reservation.assumedUsd },
       tokens: total?.tokens ?? reservation.tokens,

@@ -28,7 +28,8 @@ const blockSchema = z.object({
 export type StreamBlock = z.infer<typeof blockSchema>;
 
 const messageSchema = z.object({
-  id: text,
+  /** Claude repeats an answer that broke off with a prefix before its id, and it must not count as another. */
+  id: text.transform((id) => id?.replace(/^msg_cut_/, '')),
   model: text,
   stop_reason: text,
   usage: usageSchema.optional().catch(undefined),
