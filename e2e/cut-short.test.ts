@@ -89,7 +89,7 @@ async function crashBeforeStoring(world, loop) {
   process.kill((await loop.status()).pids.claude, 'SIGKILL');
   await loop.until('the crash', ({ state }) => state === 'stopped');
   // Claude writes its messages a moment after such lines, and this is what a kill in that moment leaves.
-  const { sessionId } = JSON.parse(readFileSync(join(loop.dir, 'snapshot.json'), 'utf8')).history;
+  const { sessionId } = loop.history();
   const folder = join(world.home, '.claude', 'projects', world.project.replace(/\W/g, '-'));
   const line = JSON.stringify({ type: 'mode', mode: 'normal', sessionId });
   world.write(join(folder, `${sessionId}.jsonl`), `${line}\n`);

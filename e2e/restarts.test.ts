@@ -1,5 +1,5 @@
 // A restart that meets something else: a stop, a failed message, or a second crash.
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readIfPresent } from '../kernel/platform/files/files.ts';
@@ -21,8 +21,7 @@ test.for(['session', 'goal'])(
     await world.received('Fix add.');
     // Every start takes this lock, so the restart gets no further until the stop has been made.
     const startLock = await awaitLock(join(world.root, '.start-lock'), 60_000);
-    let held = true;
-    onTestFinished(() => held && startLock.release());
+    onTestFinished(() => startLock.release());
     const isRestarting = () => world.processes().some(({ command }) => command.includes(' resume frail'));
     process.kill((await loop.status()).pids.claude, 'SIGKILL');
     await until('the restart', isRestarting);
@@ -30,7 +29,6 @@ test.for(['session', 'goal'])(
 
     await world.ok(['stop', 'frail']);
     startLock.release();
-    held = false;
     await until('the restart to give up', () => !isRestarting());
     expect(await loop.status()).toMatchObject({ state: 'stopped', detail: 'Stopped on request' });
     expect(loop.events('kernel.started')).toHaveLength(1);
@@ -64,7 +62,7 @@ test('a continue that dies before Claude has stored it is sent again as it was',
   const loop = await world.start('twice', ['--restart', 'on-failure']);
   await loop.send('mend the fence');
   await loop.turns(1);
-  const { transcriptPath } = JSON.parse(readFileSync(join(loop.dir, 'snapshot.json'), 'utf8')).history;
+  const { transcriptPath } = loop.history();
   await until('the transcript', () => readIfPresent(transcriptPath)?.includes('mend the fence'));
 
   const slow = world.write('slow', '');
@@ -89,7 +87,7 @@ test('a goal that has begun work in a new conversation keeps it when its kernel 
   await world.received('Fix add.');
   await world.ok(['restart', 'anew', '--fresh']);
   await until('the request after the tool', () => mainRequests().length === 3);
-  const { transcriptPath } = JSON.parse(readFileSync(join(loop.dir, 'snapshot.json'), 'utf8')).history;
+  const { transcriptPath } = loop.history();
   await until('the transcript', () => readIfPresent(transcriptPath)?.includes('tool_result'));
 
   const { kernel, claude } = (await loop.status()).pids;

@@ -105,6 +105,10 @@ export class LoopHandle {
     return JSON.parse(readFileSync(join(this.dir, 'snapshot.json'), 'utf8')).status;
   }
 
+  history() {
+    return JSON.parse(readFileSync(join(this.dir, 'snapshot.json'), 'utf8')).history;
+  }
+
   until(what: string, test: (status: LoopStatus) => unknown, deadlineMs?: number): Promise<LoopStatus> {
     const ask = () => {
       const status = this.published();

@@ -45,3 +45,8 @@ export const recoveryMemorySchema = z.object({
   newConversations: z.int().default(0),
 });
 export type RecoveryMemory = z.infer<typeof recoveryMemorySchema>;
+
+/** Whether a continue is planned, for now or for later, and has not been sent. */
+export function awaitsContinue({ phase }: RecoveryMemory): boolean {
+  return phase === 'waiting' || phase === 'due';
+}

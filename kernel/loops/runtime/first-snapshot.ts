@@ -2,7 +2,12 @@
 import { NEW_CONVERSATIONS_MAX } from '../../contract/context.ts';
 import { hold } from '../../contract/holds.ts';
 import { type LoopSpec, sessionOf } from '../../contract/loop-spec.ts';
-import { type Cause, type RecoveryMemory, recoveryMemorySchema } from '../../contract/recovery.ts';
+import {
+  awaitsContinue,
+  type Cause,
+  type RecoveryMemory,
+  recoveryMemorySchema,
+} from '../../contract/recovery.ts';
 import {
   type History,
   historySchema,
@@ -67,7 +72,7 @@ export function blankStatus(name: string, cwd: string, since: string): LoopStatu
  */
 function owedRecovery(spec: LoopSpec, { recovery, turnOpen }: History): RecoveryMemory {
   const none = recoveryMemorySchema.parse({});
-  const waits = recovery.phase === 'waiting' || recovery.phase === 'due';
+  const waits = awaitsContinue(recovery);
   // The user may have raised their own limit, whose reset can be weeks away.
   const kept: RecoveryMemory = recovery.trouble?.raisable === true ? { ...recovery, phase: 'due' } : recovery;
   if (spec.kind !== 'session') return waits ? kept : none;

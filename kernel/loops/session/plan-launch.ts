@@ -29,6 +29,7 @@ import { loopSettings } from '../../claude/settings.ts';
 import { usualAgentName } from '../../config/agent-name.ts';
 import { LoopError } from '../../contract/errors.ts';
 import { type LoopSpec, type SessionSpec, SPEC_FORMAT } from '../../contract/loop-spec.ts';
+import { awaitsContinue } from '../../contract/recovery.ts';
 import type { Config, SettingName } from '../../contract/settings.ts';
 import type { History } from '../../contract/snapshot.ts';
 import type { AfkMode } from '../../contract/status.ts';
@@ -90,7 +91,7 @@ export interface Launch {
 
 /** Whether a turn that is open is to go on, or an earlier one still waits for its continue. */
 function owesTurn({ turnOpen, recovery }: History, { continuesTurn }: LaunchRequest): boolean {
-  return (turnOpen && continuesTurn === true) || recovery.phase === 'waiting' || recovery.phase === 'due';
+  return (turnOpen && continuesTurn === true) || awaitsContinue(recovery);
 }
 
 function chooseConversation(
